@@ -1,0 +1,24 @@
+name: knockon
+profile: knockon
+config-version: 2
+
+model-paths: [warehouse/models]
+macro-paths: [warehouse/macros]
+seed-paths: [warehouse/seeds]
+test-paths: []
+analysis-paths: []
+snapshot-paths: []
+
+flags:
+  send_anonymous_usage_stats: false
+
+# Everything in the `working` schema is dropped before publishing.
+models:
+  knockon:
+    staging: {+schema: working, +materialized: view}
+    intermediate: {+schema: working, +materialized: view}
+    marts: {+schema: marts, +materialized: table, +persist_docs: {relation: true, columns: true}}
+    ops: {+schema: ops, +materialized: table, +persist_docs: {relation: true, columns: true}}
+
+seeds:
+  knockon: {+schema: working}

@@ -1,0 +1,47 @@
+{# Mean delay by airport and slot of scheduled time, for `departure`s at the origin or `arrival`s at the dest. #}
+{% macro delay_by_slot(event, airport) -%}
+    with settings as (
+        select * from {{ source('loads', 'series_settings') }}
+    ),
+
+    slots as (
+        select
+            flights.{{ airport }} as airport,
+            {{ floor_to('flights.scheduled_' ~ event ~ '_utc', 'settings.slot_min') }} as slot_start_utc,
+            count(*)::integer as scheduled,
+            sum(coalesce(flights.is_cancelled, false)::integer)::integer as cancelled,
+            count(case when flights.is_cancelled is not true then flights.{{ event }}_lateness_min end) as flown,
+            sum(
+                case
+                    when flights.is_cancelled then 0
+                    else least(coalesce(flights.{{ event }}_lateness_min, 0), settings.cap_min)
+                end
+            )::double as flown_delay
+        from {{ ref('flights') }} as flights
+        cross join settings
+        where flights.scheduled_{{ event }}_utc is not null
+        group by all
+    ),
+
+    counted as (
+        select
+            slots.*,
+            settings.cap_min,
+            case when settings.cancelled = 'cap' then slots.cancelled else 0 end as counted_cancelled
+        from slots
+        cross join settings
+    )
+
+    select
+        counted.airport,
+        counted.slot_start_utc,
+        {{ to_local('counted.slot_start_utc', 'airports.timezone') }} as slot_start_local,
+        counted.scheduled as scheduled_{{ event }}s,
+        counted.cancelled as cancelled_{{ event }}s,
+        (counted.flown + counted.counted_cancelled)::integer as counted_{{ event }}s,
+        (counted.flown_delay + counted.counted_cancelled * counted.cap_min)
+        / nullif(counted.flown + counted.counted_cancelled, 0) as mean_delay_min,
+        counted.flown_delay / nullif(counted.flown, 0) as mean_flown_delay_min
+    from counted
+    inner join {{ ref('airports') }} as airports on counted.airport = airports.airport
+{%- endmacro %}

@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+{{ delay_by_slot('arrival', 'dest') }}

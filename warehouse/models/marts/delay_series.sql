@@ -1,0 +1,2 @@
+{{ delay_by_slot('departure', 'origin') }}
+order by counted.airport, counted.slot_start_utc

@@ -1,0 +1,9 @@
+{{ config(materialized='ephemeral', schema='working') }}
+
+select * from {{ ref('flight_ledger') }}
+union all by name
+select
+    *,
+    'rejected' as outcome,
+    1 as row_count
+from {{ source('loads', 'unreadable_rows') }}

@@ -1,0 +1,33 @@
+models:
+  - name: files
+    description: One row per loaded file. Rows read are the sum of those loaded, duplicate and rejected.
+    columns:
+      - &file_id {name: file_id, description: Identifies the file; rises with each load.}
+      - &path {name: path, description: Where the file was when it was loaded.}
+      - {name: kind, description: What it was recognised as.}
+      - {name: sha256, description: Hash of its bytes.}
+      - {name: rows_read, description: Rows below the header that are neither blank nor footers.}
+      - {name: rows_loaded, description: Rows that no earlier file or line held.}
+      - {name: rows_duplicate, description: "Rows that an earlier one held, or that a later file at this path replaced."}
+      - {name: rows_rejected, description: Rows in ops.rejected_rows.}
+      - {name: footer_lines, description: Totals and notes among the rows.}
+      - {name: loaded_at_utc, description: When it was loaded.}
+
+  - name: rejected_rows
+    description: One row per row set aside. One with an unknown airport loads by itself once that is known.
+    columns:
+      - *path
+      - &line {name: line, description: The rejected row's line in its file.}
+      - &reason {name: reason, description: Why it was set aside.}
+      - &content {name: content, description: "The row as it stood, or as JSON if it could be parsed."}
+      - *file_id
+
+  - name: flight_ledger
+    description: What became of the rows of flight files. Read ops.files and ops.rejected_rows instead.
+    columns: &ledger
+      - *file_id
+      - {name: outcome, description: "`loaded`, `duplicate` or `rejected`."}
+      - {name: row_count, description: Rows with that outcome; 1 for a rejected row.}
+      - *line
+      - *reason
+      - *content

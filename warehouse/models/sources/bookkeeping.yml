@@ -1,0 +1,89 @@
+sources:
+  - name: loads
+    schema: raw
+    tables:
+      - name: files
+        description: Files as read. ops.files adds what became of their rows.
+        columns:
+          - {name: file_id, data_type: integer, description: Rises with each load.}
+          - {name: path, data_type: varchar, description: Where the file was.}
+          - {name: kind, data_type: varchar, description: What it was recognised as.}
+          - {name: sha256, data_type: varchar, description: Hash of its bytes.}
+          - {name: hints, data_type: varchar, description: The options that it was read with as JSON.}
+          - {name: mapping, data_type: varchar, description: The column mapping that it was read through as JSON.}
+          - {name: rows_read, data_type: bigint, description: Rows below the header that are neither blank nor footers.}
+          - {name: rows_superseded, data_type: bigint, description: Rows that a later file at the same path replaced.}
+          - {name: footer_lines, data_type: bigint, description: Totals and notes among the rows.}
+          - {name: loaded_at_utc, data_type: timestamp, description: When it was loaded.}
+
+      - name: unreadable_rows
+        description: Rows that could not be parsed.
+        columns:
+          - {name: file_id, data_type: integer, description: The row's file in ops.files.}
+          - {name: line, data_type: bigint, description: The row's line in that file.}
+          - {name: reason, data_type: varchar, description: What is wrong with it.}
+          - {name: content, data_type: varchar, description: The row as it stood.}
+
+      - name: series_settings
+        description: The [series] section of knockon.toml, in one row.
+        columns:
+          - {name: slot_min, data_type: integer, description: Length of a slot.}
+          - {name: cap_min, data_type: integer, description: The most delay that one flight counts for.}
+          - {name: cancelled, data_type: varchar, description: Whether a cancelled flight counts as the cap or is ignored.}
+
+  - name: ops
+    schema: ops
+    tables:
+      - name: workspace
+        description: One row about this warehouse.
+        columns:
+          - {name: format_version, data_type: integer, description: Version of the workspace's format.}
+          - {name: sources_digest, data_type: varchar, description: Hash of the definitions of the stored tables.}
+
+      - name: built_from
+        description: The state of each source when the marts were last built.
+        columns:
+          - {name: source, data_type: varchar, description: A raw table or the dbt models.}
+          - {name: digest, data_type: varchar, description: Hash of that state.}
+
+      - name: validations
+        description: One row per Great Expectations check and published load.
+        columns:
+          - {name: checked_at_utc, data_type: timestamp, description: When the load was checked.}
+          - {name: table_name, data_type: varchar, description: The table checked.}
+          - {name: expectation, data_type: varchar, description: The rule.}
+          - {name: success, data_type: boolean, description: Whether every row kept it.}
+          - {name: rows_checked, data_type: bigint, description: Rows checked.}
+          - {name: rows_failed, data_type: bigint, description: Rows that broke it.}
+
+  - name: runs
+    schema: results
+    tables:
+      - name: runs
+        description: One row per run of a job.
+        columns:
+          - {name: run_id, data_type: varchar, description: Identifies the run in every results table.}
+          - {name: job, data_type: varchar, description: The command.}
+          - {name: subject, data_type: varchar, description: The method or airport.}
+          - {name: variant, data_type: varchar, description: "`default`, `period` for chosen dates, or the experiment."}
+          - {name: status, data_type: varchar, description: "`success` or `failed`."}
+          - {name: started_at_utc, data_type: timestamp, description: When it started.}
+          - {name: duration_s, data_type: double, description: How long it took.}
+          - {name: parameters, data_type: varchar, description: Its settings and options as JSON.}
+          - {name: seed, data_type: bigint, description: Seed of its random numbers.}
+          - {name: input_sources, data_type: varchar, description: The raw tables that its inputs come from.}
+          - {name: input_digest, data_type: varchar, description: Hash of its inputs.}
+          - {name: is_stale, data_type: boolean, description: Whether those inputs have changed since.}
+          - {name: is_simulated, data_type: boolean, description: Whether any input is simulated.}
+          - {name: version, data_type: varchar, description: The version of knockon.}
+          - {name: summary, data_type: varchar, description: What the run printed or why it failed.}
+
+      - name: metrics
+        description: One row per figure that a run measured.
+        columns:
+          - {name: run_id, data_type: varchar, description: The run in results.runs.}
+          - {name: model, data_type: varchar, description: The model or baseline measured.}
+          - {name: split, data_type: varchar, description: "`train`, `validation` or `test`; null for the whole period."}
+          - {name: slice, data_type: varchar, description: The part of the data measured; null for all of it.}
+          - {name: name, data_type: varchar, description: The measure with its unit.}
+          - {name: value, data_type: double, description: The figure.}

@@ -1,0 +1,119 @@
+"""What a kind of table declares about itself: its columns, their other names, and how its rows are finished."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import polars as pl
+
+from knockon.warehouse.errors import UnreadableFile
+from knockon.warehouse.readers import cells
+from knockon.warehouse.settings import FileHints, Mapping
+
+
+@dataclass(frozen=True)
+class Parser:
+    parse: Callable[[str, cells.Spelling], Any]
+    dtype: Any
+    may_hold_dates: bool = False
+
+
+TEXT = Parser(cells.text, pl.String)
+CODE = Parser(cells.code, pl.String)
+NUMBER = Parser(cells.number, pl.Float64)
+WHOLE = Parser(cells.whole, pl.Int32)
+MINUTES = Parser(cells.minutes, pl.Int16)
+FLAG = Parser(cells.flag, pl.Boolean)
+CLOCK = Parser(cells.clock, pl.Int16)
+DAY = Parser(cells.day, pl.Date, may_hold_dates=True)
+
+
+def _written(cell: str, spelling: cells.Spelling) -> dict[str, Any]:
+    if cells.is_clock(cell):
+        return {"at": None, "is_utc": False, "clock": cells.clock(cell, spelling)}
+    value = cells.moment(cell, spelling)
+    return {"at": value.replace(tzinfo=None), "is_utc": value.tzinfo is not None, "clock": None}
+
+
+# A date and time, which is in UTC if it named an offset, or else a bare time of day.
+TIME = Parser(_written, pl.Struct({"at": pl.Datetime("us"), "is_utc": pl.Boolean, "clock": pl.Int16}), True)
+
+
+class Column:
+    def __init__(self, parser: Parser, aliases: str) -> None:
+        """`aliases` are header names, best first. Case, spaces and punctuation do not count."""
+        self.parser = parser
+        self.aliases = [cells.header_key(alias) for alias in aliases.split()]
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's header, matched to a layout's columns."""
+
+    row: int
+    names: list[str]
+    positions: dict[str, int]
+    titles: str
+    sample: list[list[str]]
+    hints: FileHints
+    mapping: Mapping | None
+
+    def has(self, *columns: str) -> bool:
+        return all(column in self.positions for column in columns)
+
+    def has_any(self, *columns: str) -> bool:
+        return any(column in self.positions for column in columns)
+
+    def values(self, column: str) -> list[str]:
+        """The column's first values."""
+        if column not in self.positions:
+            return []
+        index = self.positions[column]
+        rows = (row for row in self.sample if len(row) > max(self.positions.values()))
+        return [value for row in rows if (value := cells.clean(row[index]))]
+
+
+class Layout:
+    """One kind of table. An instance reads one file, and refuses at once a header that it cannot use."""
+
+    kind: ClassVar[str]
+    label: ClassVar[str]
+    table: ClassVar[str]
+    columns: ClassVar[dict[str, Column]]
+    # SQL for a row's day and for what it is about: these tell a corrected file from a new one of the same name.
+    day_sql: ClassVar[str] = "null"
+    subject_sql: ClassVar[str] = "''"
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+
+    @classmethod
+    def resembles(cls, found: set[str]) -> bool:
+        raise NotImplementedError
+
+    def parser(self, column: str) -> Parser:
+        return self.columns[column].parser
+
+    def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Turn parsed columns into the raw table's. Columns that the file lacks come as nulls."""
+        return rows
+
+    def needed(self) -> dict[str, pl.Expr]:
+        """What a finished row must have, by the name that its rejection gives."""
+        return {}
+
+    def require(self, **needs: bool) -> None:
+        if lacking := [name.replace("_", " ") for name, is_met in needs.items() if not is_met]:
+            raise LacksColumn(f"looks like {self.label} but has no column for: {', '.join(lacking)}")
+
+
+class LacksColumn(UnreadableFile):
+    pass
+
+
+def date_from_parts(year: str = "year", month: str = "month", day: str = "day") -> pl.Expr:
+    """Null where the parts make no date."""
+    is_in_range = pl.col(year).is_between(1950, 2100) & pl.col(month).is_between(1, 12) & pl.col(day).is_between(1, 31)
+    first = pl.date(pl.when(is_in_range).then(year), pl.when(is_in_range).then(month), 1)
+    date = (first.cast(pl.Int32) + pl.col(day) - 1).cast(pl.Date)
+    return pl.when(date.dt.month() == pl.col(month)).then(date)

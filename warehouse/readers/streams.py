@@ -1,0 +1,122 @@
+"""Opens a plain, gzipped or zipped file as bytes or as blocks of whole UTF-8 lines, within stated limits."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import charset_normalizer
+
+from knockon.warehouse.errors import UnreadableFile
+
+MAX_FILE_BYTES = 64 << 30
+MAX_IN_MEMORY_BYTES = 512 << 20
+MAX_LINE_BYTES = 1 << 20
+BLOCK_BYTES = 8 << 20
+HEAD_BYTES = 256 << 10
+DATA_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"}
+)
+
+
+def is_data_file(name: str) -> bool:
+    """Whether a file met in a folder or an archive is meant to be loaded."""
+    path = PurePosixPath(name)
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return path.suffix.lower() in DATA_SUFFIXES and not is_hidden and path.stem.lower() != "readme"
+
+
+@dataclass(frozen=True)
+class Stream:
+    path: Path
+    member: str | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        with _damage_named():
+            if self.member is not None:
+                with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as file:
+                    yield file
+            else:
+                with self.path.open("rb") as plain:
+                    yield gzip.GzipFile(fileobj=plain) if plain.peek(2).startswith(b"\x1f\x8b") else plain
+
+    def head(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD_BYTES)
+
+    def whole(self) -> bytes:
+        with self.open() as file:
+            content = file.read(MAX_IN_MEMORY_BYTES + 1)
+        check_size(len(content), MAX_IN_MEMORY_BYTES)
+        return content
+
+    def encoding(self) -> str:
+        head = self.head()
+        if len(head) == HEAD_BYTES:
+            head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
+        match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1)
+        best = match.best()
+        return best.encoding if best else "utf_8"
+
+    def blocks(self, encoding: str, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """Blocks that end where a line does, but for the last of a file without a final line end."""
+        with self.open() as file:
+            # Parsers take UTF-8 lines as they are, which saves decoding gigabytes that no column needs.
+            is_native = encoding == "utf_8" and b"\n" in self.head()
+            source: IO[Any] = file if is_native else io.TextIOWrapper(file, encoding, errors="replace")
+            total = 0
+            while block := source.read(size):
+                rest = source.readline(MAX_LINE_BYTES)
+                if len(rest) == MAX_LINE_BYTES:
+                    raise UnreadableFile(f"has a line of more than {MAX_LINE_BYTES >> 20} MB, which is the limit")
+                block = block + rest if is_native else (block + rest).encode()
+                if block.count(b'"', block.rfind(b"\n", 0, -1) + 1) % 2:  # A quoted value runs on to the next line.
+                    more = source.readline(MAX_LINE_BYTES)
+                    block += more if is_native else more.encode()
+                total += len(block)
+                check_size(total, MAX_FILE_BYTES)
+                yield block
+
+
+def streams_in(path: Path) -> list[Stream]:
+    """The file itself, or the data files in it if it is a zip archive."""
+    with _damage_named():
+        check_size(path.stat().st_size, MAX_FILE_BYTES)
+        with path.open("rb") as file:
+            if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+                return [Stream(path)]
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    is_workbook = any(member.filename == "xl/workbook.xml" for member in members)
+    check_size(sum(member.file_size for member in members), 4 * MAX_IN_MEMORY_BYTES if is_workbook else MAX_FILE_BYTES)
+    if is_workbook:
+        return [Stream(path)]
+    if any(member.flag_bits & 1 for member in members):
+        raise UnreadableFile("is protected by a password; unpack it first")
+    streams = [Stream(path, member.filename) for member in members if is_data_file(member.filename)]
+    if not streams:
+        raise UnreadableFile("is a zip archive with no data file in it")
+    return streams
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableFile(f"is larger, unpacked, than the limit of {limit / 2**30:g} GB for its format; split it")
+
+
+@contextmanager
+def _damage_named() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error) as error:
+        raise UnreadableFile(f"is cut short or damaged ({error}); get it again") from error
+    except NotImplementedError as error:
+        raise UnreadableFile(f"cannot be unpacked ({error}); unpack it first") from error
+    except OSError as error:
+        raise UnreadableFile(f"cannot be read ({error.strerror})") from error

@@ -1,0 +1,117 @@
+"""The validator's process: one request a line in, one reply a line out, until its parent goes."""
+
+import gc
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from duckdb import DuckDBPyConnection
+
+from knockon.warehouse.validation.suites import SUITES, Rule, Suite
+from knockon.warehouse.workspace import connect
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BATCH_ROWS = 2_000_000
+_EXAMPLES = 5
+
+
+class Checker:
+    """Great Expectations fails on DuckDB through SQLAlchemy, so it gets each rule's column through pandas."""
+
+    def __init__(self) -> None:
+        import great_expectations as gx
+
+        self._gx = gx
+        context = gx.get_context(mode="ephemeral")
+        context.variables.progress_bars = {"globally": False}
+        asset = context.data_sources.add_pandas("marts").add_dataframe_asset("rows")
+        self._batches = asset.add_batch_definition_whole_dataframe("batch")
+
+    def check(self, connection: DuckDBPyConnection, suite: Suite) -> list[dict[str, Any]]:
+        checks: list[dict[str, Any]] = [
+            {"table_name": suite.table, "expectation": rule.name, "rows_checked": 0, "rows_failed": 0, "examples": []}
+            for rule in suite.rules
+        ]
+        columns = ", ".join(f"{rule.value} as rule_{index}" for index, rule in enumerate(suite.rules))
+        for rows in _batches(connection, suite):
+            frame = connection.execute(f"select {columns} from {rows}").df()
+            for index, result in self._validate(frame, suite.rules):
+                check = checks[index]
+                check["rows_checked"] += len(frame)
+                if not result.success:
+                    check["rows_failed"] += result.result["unexpected_count"]
+                    values = frame[f"rule_{index}"].loc[result.result["partial_unexpected_index_list"]]
+                    check["examples"] = check["examples"] or _examples(connection, suite, suite.rules[index], rows, values)
+        return [{**check, "success": check["rows_failed"] == 0} for check in checks]
+
+    def _validate(self, frame: "pd.DataFrame", rules: list[Rule]) -> Iterator[tuple[int, Any]]:
+        batch = self._batches.get_batch({"dataframe": frame})
+        expectations = [
+            getattr(self._gx.expectations, rule.expectation)(column=f"rule_{index}", **rule.arguments)
+            for index, rule in enumerate(rules)
+        ]
+        for result in batch.validate(self._gx.ExpectationSuite("suite", expectations=expectations)).results:
+            # A check that crashed is reported as a failure too, but without any count.
+            if "unexpected_count" not in result.result:
+                raise RuntimeError(result.exception_info)
+            yield int(result.expectation_config.kwargs["column"].removeprefix("rule_")), result
+
+
+def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
+    """Relations that together cover the suite's rows. Whole days stay together, and so do repeats of a key."""
+    rows = f"(select * from {suite.table} where {suite.where})"
+    if suite.day is None:
+        if connection.execute(f"select 1 from {rows} limit 1").fetchall():
+            yield rows
+        return
+    spans = connection.execute(
+        f"""
+        select min(day), max(day), bool_or(day is null)
+        from (select {suite.day}::date as day, sum(count(*)) over (order by day) as total from {rows} group by 1)
+        group by total // {_BATCH_ROWS}
+        """
+    ).fetchall()
+    for first, last, has_undated in spans:
+        dated = f"{suite.day} >= date '{first}' and {suite.day} < date '{last}' + 1" if first else "false"
+        yield f"(select * from {rows} where {dated}{f' or {suite.day} is null' if has_undated else ''})"
+
+
+def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: str, values: "pd.Series") -> list[str]:
+    connection.register("broken", values.to_frame("value"))
+    found = connection.execute(
+        f"select columns(*)::varchar from (select {suite.identity}, {rule.value} as value from {rows}) as found"
+        f" semi join broken on found.value is not distinct from broken.value limit {_EXAMPLES}"
+    )
+    names = [column[0] for column in found.description]
+    return [", ".join(f"{name}={value}" for name, value in zip(names, row, strict=True)) for row in found.fetchall()]
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    replies, sys.stdout = sys.stdout, sys.stderr
+    gc.disable()  # Collecting during the import would add a quarter to it.
+    checker = Checker()
+    gc.freeze()
+    gc.enable()
+    for line in sys.stdin:
+        request = json.loads(line)
+        reply: dict[str, Any]
+        try:
+            with connect(Path(request["database"]), read_only=True, memory="1GB") as connection:
+                suites = [suite for suite in SUITES if suite.table.split(".")[1] in request["models"]]
+                reply = {"checks": [check for suite in suites for check in checker.check(connection, suite)]}
+        except Exception:
+            reply = {"crash": traceback.format_exc()}
+        print(json.dumps(reply), file=replies, flush=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,113 @@
+"""What must hold of each mart. Dirt in the files is repaired or set aside earlier, so a breach here is a fault."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    value: str  # SQL for the value that Great Expectations checks in each row.
+    expectation: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suite:
+    table: str
+    identity: str  # The columns that name a row in a failure's message.
+    rules: list[Rule]
+    day: str | None = None  # Large tables are checked in batches of whole days.
+    where: str = "true"
+
+
+def unique(*columns: str) -> Rule:
+    value = columns[0] if len(columns) == 1 else f"hash({', '.join(columns)})"
+    return Rule(f"{', '.join(columns)} is unique", value, "ExpectColumnValuesToBeUnique")
+
+
+def known(*columns: str) -> Rule:
+    value = f"case when {' and '.join(f'{column} is not null' for column in columns)} then 1 end::float"
+    return Rule(f"{', '.join(columns)} is known", value, "ExpectColumnValuesToNotBeNull")
+
+
+def between(value: str, low: float | None, high: float | None, name: str | None = None) -> Rule:
+    bounds = f"between {low} and {high}" if high is not None else f"at least {low}"
+    arguments = {"min_value": low, "max_value": high}
+    return Rule(name or f"{value} is {bounds}", f"({value})::double", "ExpectColumnValuesToBeBetween", arguments)
+
+
+def holds(name: str, condition: str) -> Rule:
+    return between(f"coalesce({condition}, true)::int", 1, 1, name)
+
+
+def newest_week(day: str, table: str, column: str) -> str:
+    """A view only regroups tables that are checked whole, so a week of it shows whether it does that right."""
+    return f"{day} >= (select max({column})::date - 7 from {table})"
+
+
+SUITES = [
+    Suite(
+        "marts.flights",
+        "flight_id, flight_date, carrier, flight_number, origin, dest, file_id, line",
+        [
+            unique("flight_id"),
+            known("flight_id", "flight_date", "origin", "dest"),
+            between("departure_delay_min", -300, None),
+            holds(
+                "the scheduled departure is within a day of flight_date",
+                "abs(epoch_us(scheduled_departure_utc) - epoch_us(flight_date) - 43200e6) <= 86400e6 + 7200e6",
+            ),
+            holds(
+                "events come in order",
+                "scheduled_departure_utc < scheduled_arrival_utc and gate_out_utc <= wheels_off_utc"
+                " and gate_out_utc < gate_in_utc",
+            ),
+            holds("a cancelled or diverted flight has no arrival", "not (is_cancelled or is_diverted) or gate_in_utc is null"),
+        ],
+        day="flight_date",
+    ),
+    Suite(
+        "marts.airports",
+        "airport",
+        [unique("airport"), known("airport", "timezone"), between("latitude", -90, 90), between("longitude", -180, 180)],
+    ),
+    Suite(
+        "marts.delay_series",
+        "airport, slot_start_utc",
+        [
+            unique("airport", "slot_start_utc"),
+            known("airport", "slot_start_utc"),
+            holds("cancelled departures are among the scheduled", "cancelled_departures between 0 and scheduled_departures"),
+            holds("the mean delay is within the cap", "mean_delay_min between 0 and (select cap_min from raw.series_settings)"),
+        ],
+        day="slot_start_utc",
+    ),
+    Suite(
+        "marts.route_performance",
+        "carrier, origin, dest, flight_date",
+        [
+            unique("carrier", "origin", "dest", "flight_date"),
+            holds(
+                "each flight has one outcome",
+                "on_time_flights + late_flights + cancelled_flights + diverted_flights + unknown_flights = flights",
+            ),
+        ],
+        where=newest_week("flight_date", "marts.flights", "flight_date"),
+    ),
+    Suite(
+        "marts.rotation_flows",
+        "cause, effect, flight_date",
+        [
+            unique("cause", "effect", "flight_date"),
+            holds("cause and effect differ", "cause <> effect"),
+            between("inherited_delay_min", 0, None),
+        ],
+        day="flight_date",
+    ),
+    Suite(
+        "ops.files",
+        "path",
+        [holds("every row read is loaded, a duplicate or rejected", "rows_read = rows_loaded + rows_duplicate + rows_rejected")],
+    ),
+]
