@@ -8,5 +8,6 @@ knockon:
       threads: 2
       config_options:
         storage_compatibility_version: v1.0.0
+        disabled_compression_methods: fsst
         autoinstall_known_extensions: false
         memory_limit: "{{ env_var('KNOCKON_DBT_MEMORY', '3GB') }}"

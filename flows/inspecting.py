@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Sequence
+from decimal import Decimal
 
 import duckdb
 
@@ -10,7 +11,6 @@ from knockon.warehouse.errors import UserError
 from knockon.warehouse.workspace import Workspace
 
 _MOST_ROWS = 200
-_NUMERIC = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
 
 _COVERAGE = """
     select 'flights' as data, count(*) as rows, min(flight_date) as first_day, max(flight_date) as last_day,
@@ -43,9 +43,7 @@ _RUNS = """
 def run_sql(workspace: Workspace, query: str, as_csv: bool) -> None:
     with workspace.read() as connection:
         try:
-            relation = connection.sql(query)
-            if relation is not None:
-                (_write_csv if as_csv else _print_table)(relation)
+            (_write_csv if as_csv else _print_table)(connection.execute(query))
         except duckdb.Error as error:
             raise UserError(str(error)) from error
 
@@ -56,55 +54,47 @@ def show_status(workspace: Workspace) -> None:
         with workspace.read() as connection:
             for title, query in (("Coverage", _COVERAGE), ("Files", _FILES), ("Validation", _CHECKS), ("Runs", _RUNS)):
                 print(f"\n{title}")
-                _print_table(connection.sql(query))
+                _print_table(connection.execute(query))
     else:
         print("Nothing is loaded yet. Start with `knockon load`.")
     if workspace.last_failure.exists():
         print(f"\nThe last command failed, at {workspace.last_failure.read_text(encoding='utf-8')}")
 
 
-def _as_text(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    return relation.project(", ".join(f"#{position + 1}::varchar" for position in range(len(relation.columns))))
+def _write_csv(result: duckdb.DuckDBPyConnection) -> None:
+    def as_cell(value: object) -> object:
+        if isinstance(value, str):  # A spreadsheet would run text that starts like a formula.
+            return "'" + value if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return str(value).lower() if isinstance(value, bool) else value
 
-
-def _numeric_columns(relation: duckdb.DuckDBPyRelation) -> list[bool]:
-    return [any(name in str(kind) for name in _NUMERIC) and "INTERVAL" not in str(kind) for kind in relation.types]
-
-
-def _write_csv(relation: duckdb.DuckDBPyRelation) -> None:
-    is_text = [str(kind).startswith(("VARCHAR", "ENUM")) for kind in relation.types]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(relation.columns)
-    rows = _as_text(relation)
-    while batch := rows.fetchmany(10_000):
-        # A spreadsheet would run text that starts like a formula.
-        writer.writerows(
-            ["'" + cell if text and cell and cell[0] in "=+-@\t\r" else cell for cell, text in zip(row, is_text, strict=True)]
-            for row in batch
-        )
+    writer.writerow(column[0] for column in result.description or ())
+    while rows := result.fetchmany(10_000):
+        writer.writerows(map(as_cell, row) for row in rows)
 
 
-def _print_table(relation: duckdb.DuckDBPyRelation) -> None:
-    is_float = [str(kind) in ("DOUBLE", "FLOAT") for kind in relation.types]
-    rows = _as_text(relation).fetchmany(_MOST_ROWS + 1)
-    lines = [[_shown(cell, rounded) for cell, rounded in zip(row, is_float, strict=True)] for row in rows[:_MOST_ROWS]]
-    widths = [max(map(len, column)) for column in zip(relation.columns, *lines, strict=True)]
-    to_the_right = _numeric_columns(relation)
+def _print_table(result: duckdb.DuckDBPyConnection) -> None:
+    names = [column[0] for column in result.description or ()]
+    rows = result.fetchmany(_MOST_ROWS + 1)
+    lines = [[_shown(value) for value in row] for row in rows[:_MOST_ROWS]]
+    widths = [max(map(len, column)) for column in zip(names, *lines, strict=True)]
+    is_numeric = [any(type(row[i]) in (int, float, Decimal) for row in rows) for i in range(len(names))]
 
     def aligned(line: Sequence[str]) -> str:
-        cells = zip(line, widths, to_the_right, strict=True)
+        cells = zip(line, widths, is_numeric, strict=True)
         return "  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells).rstrip()
 
-    print("\n".join(map(aligned, [relation.columns, ["-" * width for width in widths], *lines])))
+    print("\n".join(map(aligned, [names, ["-" * width for width in widths], *lines])))
     if not rows:
         print("(no rows)")
     elif len(rows) > _MOST_ROWS:
         print(f"(the first {_MOST_ROWS} rows; --csv prints all)")
 
 
-def _shown(cell: str | None, is_float: bool) -> str:
-    if cell is None:
+def _shown(value: object) -> str:
+    if value is None:
         return "NULL"
-    if is_float:
-        return f"{float(cell):.6g}" if abs(float(cell)) < 1e5 else f"{float(cell):.1f}"
-    return cell if cell.isprintable() else repr(cell)[1:-1]
+    if isinstance(value, float):
+        return f"{value:.6g}" if abs(value) < 1e5 else f"{value:.1f}"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return text if text.isprintable() else repr(text)[1:-1]

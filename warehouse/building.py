@@ -10,12 +10,24 @@ from duckdb import DuckDBPyConnection
 from knockon.warehouse.publishing import Draft
 from knockon.warehouse.readers import LAYOUTS
 from knockon.warehouse.reference import reference_versions, write_reference
-from knockon.warehouse.schema import PROJECT, append, files_digest
+from knockon.warehouse.schema import append, files_digest
 from knockon.warehouse.settings import WarehouseSettings
-from knockon.warehouse.transforming import run_dbt
-from knockon.warehouse.validation import Validator
+from knockon.warehouse.validation import VALIDATOR, validate
+from knockon.warehouse.workers import Worker
+from knockon.warehouse.workspace import PROJECT
 
 _MODEL_FOLDERS = [PROJECT / "warehouse" / folder for folder in ("models", "macros", "seeds")]
+_DBT = Worker("knockon.warehouse.transforming")
+
+
+def warm_up(draft: Draft) -> None:
+    """Have dbt and Great Expectations start importing, once it is clear that they will be needed."""
+    _DBT.start(**_dbt_places(draft))
+    VALIDATOR.start()
+
+
+def _dbt_places(draft: Draft) -> dict[str, str]:
+    return {"database": str(draft.path), "memory": draft.memory, "folder": str(draft.workspace.private / "dbt")}
 
 
 def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], None]) -> int:
@@ -28,14 +40,15 @@ def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], 
     changed = {name for name, digest in digests.items() if built.get(name) != digest}
     if not changed:
         return 0
+    warm_up(draft)
+    connection = draft.writer()
     for table in sorted(changed & set(references)):
-        write_reference(draft.writer(), table, settings)
-    validator = Validator.started()  # It takes seconds to import, which it spends beside dbt.
-    say("Building the marts with dbt")
-    rebuilt = run_dbt(draft, None if "models" in changed else changed | {"files"})
-    say("Validating with Great Expectations")
+        write_reference(connection, table, settings)
     draft.close()
-    checks = validator.validate(draft.path, rebuilt)
+    say("Building the marts with dbt")
+    rebuilt = _DBT.ask(**_dbt_places(draft), changed_sources=None if "models" in changed else [*changed, "files"])
+    say("Validating with Great Expectations")
+    checks = pl.DataFrame(validate(draft.path, rebuilt))
     with draft.transaction() as connection:
         append(connection, "ops.validations", checks)
         connection.execute("delete from ops.built_from")

@@ -3,12 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from knockon.warehouse.building import warm_up
 from knockon.warehouse.errors import UnreadableFile, UserError
 from knockon.warehouse.publishing import Draft
 from knockon.warehouse.readers import LAYOUTS, read_file
@@ -50,25 +53,33 @@ def load_file(draft: Draft, path: Path, hints: FileHints, mappings: dict[str, Ma
     """Load one file whole or not at all."""
     try:
         streams_in(path)  # Refuses what is past the limits before it is hashed.
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        if not draft.is_empty and _is_loaded(draft.reader(), path, sha256, hints, mappings):
-            return LoadedFile(path)
-        with draft.transaction() as connection:
-            return _insert(connection, path, sha256, hints, mappings)
+        with ThreadPoolExecutor(1) as hasher:
+            sha256 = hasher.submit(_sha256, path)
+            if not draft.is_empty and _is_loaded(draft.reader(), path, sha256, hints, mappings):
+                return LoadedFile(path)
+            batches = read_file(path, hints, mappings)
+            first = list(islice(batches, 1))  # Most bad files show here, before anything costly has started.
+            warm_up(draft)
+            with draft.transaction() as connection:
+                return _insert(connection, path, sha256, hints, chain(first, batches))
     except UnreadableFile as error:
         message = f"{path} {error}"
         raise UserError(message if message.endswith((".", '"')) else message + ".") from error
 
 
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _is_loaded(
-    connection: DuckDBPyConnection, path: Path, sha256: str, hints: FileHints, mappings: dict[str, Mapping]
+    connection: DuckDBPyConnection, path: Path, sha256: Future[str], hints: FileHints, mappings: dict[str, Mapping]
 ) -> bool:
     """Whether this path's newest version has this content, and would be read in the same way again."""
     newest = connection.execute(
         "select sha256, hints, mapping from raw.files where path = ? order by file_id desc limit 1", [_text(path)]
     ).fetchone()
-    if newest is None or newest[0] != sha256:
+    if newest is None or newest[0] != sha256.result():
         return False
     earlier = FileHints.model_validate_json(newest[1])
     is_same_hints = earlier.model_copy(update=hints.model_dump(exclude_none=True)) == earlier
@@ -80,14 +91,14 @@ def _mapping_key(mapping: Mapping) -> str:
 
 
 def _insert(
-    connection: DuckDBPyConnection, path: Path, sha256: str, hints: FileHints, mappings: dict[str, Mapping]
+    connection: DuckDBPyConnection, path: Path, sha256: Future[str], hints: FileHints, batches: Iterable[tuple[str, Rows]]
 ) -> LoadedFile:
     [(file_id,)] = connection.execute("select coalesce(max(file_id), 0) + 1 from raw.files").fetchall()
     loaded = LoadedFile(path, file_id)
     counts: Counter[str] = Counter()
     parts: dict[str, int] = {}
     first_rejected, mapping = None, None
-    for part, rows in read_file(path, hints, mappings):
+    for part, rows in batches:
         _append_rows(connection, rows, file_id, parts.setdefault(part, len(parts)) * _LINES_A_PART)
         loaded.layouts.add(type(rows.layout))
         counts.update(parsed=len(rows.parsed), rejected=len(rows.rejected), footers=rows.footers)
@@ -103,12 +114,12 @@ def _insert(
         "insert into raw.files by name select ? as file_id, ? as path, ? as kind, ? as sha256, ? as hints, ? as mapping,"
         " ? as rows_read, 0 as rows_superseded, ? as footer_lines, now()::timestamp as loaded_at_utc",
         [
-            *(file_id, _text(path), kind, sha256, hints.model_dump_json(), mapping and _mapping_key(mapping)),
+            *(file_id, _text(path), kind, sha256.result(), hints.model_dump_json(), mapping and _mapping_key(mapping)),
             *(counts["parsed"] + counts["rejected"], counts["footers"]),
         ],
     )
     earlier = "select file_id, sha256 = ? or rows_read = 0 from raw.files where path = ? and file_id < ?"
-    for old_id, is_void in connection.execute(earlier, [sha256, _text(path), file_id]).fetchall():
+    for old_id, is_void in connection.execute(earlier, [sha256.result(), _text(path), file_id]).fetchall():
         loaded.rows_replaced += _replace(connection, old_id, file_id, sorted(loaded.layouts, key=str), is_void)
     return loaded
 

@@ -11,9 +11,8 @@ import pyarrow as pa
 import yaml
 from duckdb import DuckDBPyConnection
 
-from knockon.warehouse.workspace import FORMAT_VERSION
+from knockon.warehouse.workspace import FORMAT_VERSION, PROJECT
 
-PROJECT = Path(__file__).parent.parent
 SOURCES = PROJECT / "warehouse" / "models" / "sources"
 _ROW_GROUP = 122_880
 

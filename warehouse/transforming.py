@@ -1,50 +1,54 @@
-"""Runs dbt on the draft, for the models that changed sources call for."""
+"""The worker that runs dbt on a draft, for the models that changed sources call for."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
-from knockon.warehouse.publishing import Draft
-from knockon.warehouse.schema import PROJECT
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+from dbt.cli.main import dbtRunner
 
-WORKING_SCHEMA = "working"
+from knockon.warehouse.workspace import PROJECT, connect
+
+_WORKING_SCHEMA = "working"
 
 
-def run_dbt(draft: Draft, changed_sources: Collection[str] | None) -> set[str]:
+def prepare(database: str, memory: str, folder: str) -> Callable[..., list[str]]:
+    _point_at(database, memory)
+    # The manifest names no folder, only the draft's file name, which is the same in every workspace.
+    manifest = _invoke(folder, None, "parse")
+    return lambda **request: _build(manifest, **request)
+
+
+def _build(manifest: Any, database: str, memory: str, folder: str, changed_sources: list[str] | None) -> list[str]:
     """Rebuild what depends on these raw tables, or everything for None. Returns the names of the rebuilt models."""
-    draft.close()
-    os.environ.update(KNOCKON_DBT_DATABASE=str(draft.path), KNOCKON_DBT_MEMORY=draft.memory, DO_NOT_TRACK="1")
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-
-    try:
-        manifest = _invoke(draft, None, "parse")
-        selected = _models_to_build(manifest, changed_sources)
-        # A table's old space is only free for its replacement once it has been dropped.
+    _point_at(database, memory)
+    selected = _models_to_build(manifest, changed_sources)
+    names = [node.name for node in selected]
+    # A table's old space is only free for its replacement once it has been dropped.
+    with connect(Path(database)) as connection:
         for node in selected:
             if node.config.materialized == "table":
-                draft.writer().execute(f"drop table if exists {node.schema}.{node.name}")
-        draft.close()
-        if selected:
-            names = [node.name for node in selected]
-            _invoke(draft, manifest, "build", "--resource-types", "model", "seed", "--select", *names)
-    finally:
-        # dbt keeps the file open after it returns.
-        if DuckDBConnectionManager._ENV is not None:
-            DuckDBConnectionManager._ENV.close()
-        DuckDBConnectionManager.close_all_connections()
-    draft.writer().execute(f"drop schema if exists {WORKING_SCHEMA} cascade")
-    return {node.name for node in selected}
+                connection.execute(f"drop table if exists {node.schema}.{node.name}")
+    _invoke(folder, manifest, "build", "--resource-types", "model", "seed", "--select", *names)
+    # dbt keeps the file open after it returns.
+    DuckDBConnectionManager._ENV.close()
+    DuckDBConnectionManager.close_all_connections()
+    with connect(Path(database)) as connection:
+        connection.execute(f"drop schema if exists {_WORKING_SCHEMA} cascade")
+    return names
 
 
-def _invoke(draft: Draft, manifest: Any, *arguments: str) -> Any:
-    from dbt.cli.main import dbtRunner
+def _point_at(database: str, memory: str) -> None:
+    os.environ.update(KNOCKON_DBT_DATABASE=database, KNOCKON_DBT_MEMORY=memory)
 
-    folder = draft.workspace.private / "dbt"
+
+def _invoke(folder: str, manifest: Any, *arguments: str) -> Any:
     outcome = dbtRunner(manifest).invoke(
         [
             *arguments,
             *("--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT), "--target", "scratch"),
-            *("--target-path", str(folder), "--log-path", str(folder)),
+            *("--target-path", folder, "--log-path", folder, "--log-file-max-bytes", "1000000"),
             *("--log-level", "none", "--log-level-file", "info", "--no-write-json", "--no-send-anonymous-usage-stats"),
         ]
     )
@@ -62,9 +66,8 @@ def _models_to_build(manifest: Any, changed_sources: Collection[str] | None) -> 
     selected = {key for key, source in manifest.sources.items() if source.name in changed_sources}
     while more := {key for key, node in models.items() if selected & set(node.depends_on_nodes)} - selected:
         selected |= more
-    # A working model that only feeds unchanged marts is not needed.
-    selected = {key for key in selected if key in models and models[key].schema != WORKING_SCHEMA}
-    working = {key for key, node in models.items() if node.schema == WORKING_SCHEMA}
+    working = {key for key, node in models.items() if node.schema == _WORKING_SCHEMA}
+    selected = selected & set(models) - working
     while more := {parent for key in selected for parent in models[key].depends_on_nodes} & working - selected:
         selected |= more
     return [models[key] for key in selected]

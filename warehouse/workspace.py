@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 FORMAT_VERSION = 1
+PROJECT = Path(__file__).parent.parent  # The dbt project, installed with the package.
+_CONFIG = {
+    "storage_compatibility_version": "v1.0.0",  # BI tools ship 1.x drivers, which cannot open the newer format.
+    "disabled_compression_methods": "fsst",  # Never wins on codes, and trying it takes a tenth of a write.
+    "autoinstall_known_extensions": "false",
+}
 
 
 class Workspace:
@@ -53,9 +59,7 @@ class Workspace:
 def connect(path: Path, *, read_only: bool = False, memory: str | None = None) -> DuckDBPyConnection:
     import duckdb
 
-    # BI tools ship DuckDB 1.x drivers, which cannot open the newer storage format.
-    config = {"storage_compatibility_version": "v1.0.0", "autoinstall_known_extensions": "false"}
-    connection = duckdb.connect(path, read_only=read_only, config=dict(config))
+    connection = duckdb.connect(path, read_only=read_only, config=dict(_CONFIG))
     connection.execute("set enable_progress_bar = false; set timezone = 'UTC'")
     if memory:
         connection.execute("set memory_limit = ?", [memory])

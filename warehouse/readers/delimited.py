@@ -44,7 +44,7 @@ class DelimitedGrid:
         with ThreadPoolExecutor(_WORKERS) as pool:
             for index, block in enumerate(self._stream.blocks(self._encoding)):
                 body = b"".join(block.splitlines(keepends=True)[next_line - 1 :]) if index == 0 else block
-                count = int(np.count_nonzero(np.frombuffer(body, np.uint8) == 10)) + (not body.endswith(b"\n"))
+                count = _count_lines(body)
                 pending.append(pool.submit(self._parse, body, next_line, count, width, fields, wanted))
                 next_line += count
                 if len(pending) > 2 * _WORKERS:
@@ -91,6 +91,13 @@ class DelimitedGrid:
             raise UnreadableFile(
                 f"is cut short: it ends in the middle of a row, at field {len(values)} of {width}; get it again"
             )
+
+
+def _count_lines(block: bytes) -> int:
+    # In pieces that stay in the cache, this is several times faster than bytes.count.
+    values, piece = np.frombuffer(block, np.uint8), 1 << 17
+    ends = sum(int(np.count_nonzero(values[start : start + piece] == 10)) for start in range(0, len(values), piece))
+    return ends + (not block.endswith(b"\n"))
 
 
 def _lines(text: str) -> list[str]:

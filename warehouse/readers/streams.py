@@ -17,7 +17,7 @@ from knockon.warehouse.errors import UnreadableFile
 MAX_FILE_BYTES = 64 << 30
 MAX_IN_MEMORY_BYTES = 512 << 20
 MAX_LINE_BYTES = 1 << 20
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
 DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"}

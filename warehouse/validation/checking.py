@@ -1,22 +1,16 @@
-"""The validator's process: one request a line in, one reply a line out, until its parent goes."""
+"""The worker that runs Great Expectations."""
 
-import gc
-import json
-import os
-import signal
-import sys
-import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import great_expectations as gx
+import pandas as pd
 from duckdb import DuckDBPyConnection
+from great_expectations.execution_engine import pandas_execution_engine
 
 from knockon.warehouse.validation.suites import SUITES, Rule, Suite
 from knockon.warehouse.workspace import connect
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _BATCH_ROWS = 2_000_000
 _EXAMPLES = 5
@@ -26,9 +20,7 @@ class Checker:
     """Great Expectations fails on DuckDB through SQLAlchemy, so it gets each rule's column through pandas."""
 
     def __init__(self) -> None:
-        import great_expectations as gx
-
-        self._gx = gx
+        pandas_execution_engine.HASH_THRESHOLD = 0  # Fingerprinting a batch takes as long as checking it.
         context = gx.get_context(mode="ephemeral")
         context.variables.progress_bars = {"globally": False}
         asset = context.data_sources.add_pandas("marts").add_dataframe_asset("rows")
@@ -41,7 +33,7 @@ class Checker:
         ]
         columns = ", ".join(f"{rule.value} as rule_{index}" for index, rule in enumerate(suite.rules))
         for rows in _batches(connection, suite):
-            frame = connection.execute(f"select {columns} from {rows}").df()
+            frame = connection.sql(f"select {columns} from {rows}").df()
             for index, result in self._validate(frame, suite.rules):
                 check = checks[index]
                 check["rows_checked"] += len(frame)
@@ -51,13 +43,13 @@ class Checker:
                     check["examples"] = check["examples"] or _examples(connection, suite, suite.rules[index], rows, values)
         return [{**check, "success": check["rows_failed"] == 0} for check in checks]
 
-    def _validate(self, frame: "pd.DataFrame", rules: list[Rule]) -> Iterator[tuple[int, Any]]:
+    def _validate(self, frame: pd.DataFrame, rules: list[Rule]) -> Iterator[tuple[int, Any]]:
         batch = self._batches.get_batch({"dataframe": frame})
         expectations = [
-            getattr(self._gx.expectations, rule.expectation)(column=f"rule_{index}", **rule.arguments)
+            getattr(gx.expectations, rule.expectation)(column=f"rule_{index}", **rule.arguments)
             for index, rule in enumerate(rules)
         ]
-        for result in batch.validate(self._gx.ExpectationSuite("suite", expectations=expectations)).results:
+        for result in batch.validate(gx.ExpectationSuite("suite", expectations=expectations)).results:
             # A check that crashed is reported as a failure too, but without any count.
             if "unexpected_count" not in result.result:
                 raise RuntimeError(result.exception_info)
@@ -83,7 +75,7 @@ def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
         yield f"(select * from {rows} where {dated}{f' or {suite.day} is null' if has_undated else ''})"
 
 
-def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: str, values: "pd.Series") -> list[str]:
+def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: str, values: pd.Series) -> list[str]:
     connection.register("broken", values.to_frame("value"))
     found = connection.execute(
         f"select columns(*)::varchar from (select {suite.identity}, {rule.value} as value from {rows}) as found"
@@ -93,25 +85,12 @@ def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: st
     return [", ".join(f"{name}={value}" for name, value in zip(names, row, strict=True)) for row in found.fetchall()]
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    replies, sys.stdout = sys.stdout, sys.stderr
-    gc.disable()  # Collecting during the import would add a quarter to it.
+def prepare() -> Callable[..., list[dict[str, Any]]]:
     checker = Checker()
-    gc.freeze()
-    gc.enable()
-    for line in sys.stdin:
-        request = json.loads(line)
-        reply: dict[str, Any]
-        try:
-            with connect(Path(request["database"]), read_only=True, memory="1GB") as connection:
-                suites = [suite for suite in SUITES if suite.table.split(".")[1] in request["models"]]
-                reply = {"checks": [check for suite in suites for check in checker.check(connection, suite)]}
-        except Exception:
-            reply = {"crash": traceback.format_exc()}
-        print(json.dumps(reply), file=replies, flush=True)
-    os._exit(0)
 
+    def check_models(database: str, models: list[str]) -> list[dict[str, Any]]:
+        with connect(Path(database), read_only=True, memory="1GB") as connection:
+            suites = [suite for suite in SUITES if suite.table.split(".")[1] in models]
+            return [check for suite in suites for check in checker.check(connection, suite)]
 
-if __name__ == "__main__":
-    _serve()
+    return check_models

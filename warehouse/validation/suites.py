@@ -27,18 +27,17 @@ def unique(*columns: str) -> Rule:
 
 
 def known(*columns: str) -> Rule:
-    value = f"case when {' and '.join(f'{column} is not null' for column in columns)} then 1 end::float"
-    return Rule(f"{', '.join(columns)} is known", value, "ExpectColumnValuesToNotBeNull")
+    return holds(f"{', '.join(columns)} is known", " and ".join(f"{column} is not null" for column in columns))
 
 
-def between(value: str, low: float | None, high: float | None, name: str | None = None) -> Rule:
+def between(value: str, low: float | None, high: float | None) -> Rule:
     bounds = f"between {low} and {high}" if high is not None else f"at least {low}"
     arguments = {"min_value": low, "max_value": high}
-    return Rule(name or f"{value} is {bounds}", f"({value})::double", "ExpectColumnValuesToBeBetween", arguments)
+    return Rule(f"{value} is {bounds}", f"({value})::double", "ExpectColumnValuesToBeBetween", arguments)
 
 
 def holds(name: str, condition: str) -> Rule:
-    return between(f"coalesce({condition}, true)::int", 1, 1, name)
+    return Rule(name, f"coalesce({condition}, true)", "ExpectColumnValuesToBeInSet", {"value_set": [True]})
 
 
 def newest_week(day: str, table: str, column: str) -> str:

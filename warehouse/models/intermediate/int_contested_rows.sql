@@ -1,65 +1,14 @@
 {{ config(materialized='table') }}
 
-with contested as (
-    select
-        *,
-        -- Without a carrier or a number, look-alikes in one file are different flights.
-        case
-            when carrier is not null and flight_number is not null then 0
-            else row_number() over (partition by file_id, flight_key order by departure_delay, tail_number, line) - 1
-        end as look_alike
-    from {{ ref('int_flight_times') }}
-    where flight_key in (select keys.flight_key from {{ ref('int_contested_keys') }} as keys)
-),
-
-vague as (
-    select distinct
-        flight_key,
-        vagueness,
-        origin,
-        dest,
-        scheduled_departure,
-        operating_carrier,
-        flight_number
-    from contested
-    where vagueness > 0
-),
-
--- A vague row is a flight that some file names better, for as many look-alikes as that file holds.
-named_better as (
-    select
-        vague.flight_key,
-        vague.vagueness,
-        count(*) as flights
-    from vague
-    inner join {{ ref('int_flight_schedules') }} as others
-        on
-            vague.origin = others.origin
-            and vague.dest = others.dest
-            and vague.scheduled_departure = others.scheduled_departure
-            and vague.vagueness > others.vagueness
-            and vague.flight_key <> others.flight_key
-    where
-        coalesce(vague.operating_carrier = others.operating_carrier, true)
-        and (
-            vague.flight_number is null
-            or vague.flight_number in (others.flight_number, others.marketing_flight_number)
-        )
-    group by vague.flight_key, vague.vagueness, others.file_id
-),
-
-covered as (
-    select
-        flight_key,
-        vagueness,
-        max(flights) as flights
-    from named_better
-    group by all
-)
-
 select
-    contested.*,
-    xor(contested.flight_key, contested.look_alike << 48) as flight_id,
-    contested.look_alike < coalesce(covered.flights, 0) as is_named_better
-from contested
-left join covered on contested.flight_key = covered.flight_key and contested.vagueness = covered.vagueness
+    flights.*,
+    -- Without a carrier or a number, look-alikes in one file are different flights.
+    case
+        when flights.carrier is not null and flights.flight_number is not null then 0
+        else row_number() over (
+            partition by flights.file_id, flights.flight_key
+            order by flights.departure_delay, flights.tail_number, flights.line
+        ) - 1
+    end as look_alike
+from {{ ref('int_flight_times') }} as flights
+inner join {{ ref('int_contested_keys') }} as keys on flights.flight_key = keys.flight_key

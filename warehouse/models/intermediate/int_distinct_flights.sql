@@ -12,7 +12,7 @@ with versions as (
         *,
         file_id::bigint * 100000000000000 + line as recency,
         is_cancelled is not distinct from arg_max(is_cancelled, recency) over (partition by flight_id) as is_current
-    from {{ ref('int_contested_rows') }}
+    from {{ ref('int_flight_versions') }}
     where not is_named_better
 ),
 

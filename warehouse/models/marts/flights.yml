@@ -105,7 +105,7 @@ models:
       - {name: inbound_origin, description: Where the aircraft came from.}
       - {name: airport, description: Where it turned round.}
       - {name: scheduled_ground_min, description: Minutes from the scheduled arrival to the scheduled departure.}
-      - &inherited {name: inherited_delay_min, description: "Departure delay that the late arrival explains, once scheduled ground time beyond 45 min has absorbed its part."}
+      - &inherited {name: inherited_delay_min, description: "Departure delay that the late arrival explains, once scheduled ground time beyond 30 min has absorbed its part."}
 
   - name: rotation_flows
     description: One row per airport pair and day on which late aircraft carried delay from one to the other.

@@ -35,9 +35,9 @@ select
     inbound_origin,
     origin as airport,
     scheduled_ground_min,
-    -- Ground time beyond 45 minutes is slack, which absorbs a late arrival before any of it is passed on.
+    -- Ground time beyond 30 minutes is slack, which absorbs a late arrival before any of it is passed on.
     case
         when inbound_lateness_min is not null and departure_lateness_min is not null
-            then greatest(least(inbound_lateness_min - greatest(scheduled_ground_min - 45, 0), departure_lateness_min), 0)
+            then greatest(least(inbound_lateness_min - greatest(scheduled_ground_min - 30, 0), departure_lateness_min), 0)
     end as inherited_delay_min
 from turns

@@ -7,7 +7,7 @@ contested as (
         file_id,
         is_named_better
         or row_number() over (partition by flight_id, is_named_better order by file_id, line) > 1 as is_duplicate
-    from {{ ref('int_contested_rows') }}
+    from {{ ref('int_flight_versions') }}
 ),
 
 unknown as (

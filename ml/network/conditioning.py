@@ -1,0 +1,112 @@
+"""Takes out of each series what is not propagation: what all series share, its weather, and its known parents."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from knockon.ml.network.series import Series
+
+# With fewer airports than this, a cause is so much of the network's mean that it must be left out of it.
+FEW_AIRPORTS = 12
+_MOST_DRIVERS = 8
+
+Parent = tuple[int, int]  # A series and a lag.
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """Hidden series that many others share: `shocks @ loadings` estimates them."""
+
+    shocks: np.ndarray
+    loadings: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return self.loadings.shape[1]
+
+
+@dataclass
+class Residuals:
+    values: np.ndarray
+    with_shared: np.ndarray  # Only the parents are taken out.
+    # For (cause, effect): the effect's residual when that cause is left out of its conditions.
+    without_cause: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
+
+
+def residuals(
+    series: Series,
+    values: np.ndarray,
+    parents: Sequence[Iterable[Parent]],
+    max_lag: int,
+    drivers: Drivers | None = None,
+    *,
+    use_mean: bool = True,
+    leave_out_causes: bool = False,
+) -> Residuals:
+    """Regress each series on its parents and on what it shares with the others, now and at each lag.
+
+    Airports share the mean of the rest of the network, and have their weather; other series share `drivers`.
+    """
+    steps, count = values.shape
+    padded = np.zeros((count, steps + max_lag))
+    padded[:, max_lag:] = values.T
+    total = padded.sum(axis=0)
+    estimates = None if drivers is None else drivers.shocks @ drivers.loadings
+    result = Residuals(np.zeros((steps, count), order="F"), np.zeros((steps, count), order="F"))
+    for effect in range(count):
+        rows = np.flatnonzero(series.weights[:, effect]) + max_lag
+        links = sorted(parents[effect])
+        columns = [padded[cause, rows - lag] for cause, lag in links]
+        if series.weather is not None:
+            columns += _at_lags(series.weather[:, effect], rows - max_lag, range(0, 3 * series.day // 24, series.day // 24))
+        if drivers is not None and estimates is not None:
+            others = estimates - np.outer(drivers.shocks[:, effect], drivers.loadings[effect])
+            columns += _at_lags(others, rows - max_lag, range(max_lag + 1))
+        has_mean = series.is_airports and use_mean
+        rest = total - padded[effect]
+        mean = [rest[rows - lag] for lag in range(max_lag + 1)] if has_mean else []
+        weights, target = series.weights[rows - max_lag, effect], padded[effect, rows]
+        fit = _Regression(columns + mean, weights, target)
+        result.values[rows - max_lag, effect], coefficients = fit.residual()
+        result.with_shared[rows - max_lag, effect] = target - coefficients[: len(links)] @ fit.design[: len(links)]
+        if not leave_out_causes:
+            continue
+        is_few = has_mean and count < FEW_AIRPORTS
+        for cause in (set(range(count)) if is_few else {cause for cause, _ in links}) - {effect}:
+            if is_few:
+                mean = [(rest - padded[cause])[rows - lag] for lag in range(max_lag + 1)]
+                fit = _Regression(columns + mean, weights, target)
+            left_out = [index for index, link in enumerate(links) if link[0] == cause]
+            result.without_cause[cause, effect] = np.zeros(steps)
+            result.without_cause[cause, effect][rows - max_lag] = fit.residual(left_out)[0]
+    return result
+
+
+def find_drivers(shocks: np.ndarray) -> Drivers | None:
+    """The principal components that stand clear of what independent series would give (Marchenko-Pastur)."""
+    steps, count = shocks.shape
+    shocks = shocks / np.maximum(shocks.std(axis=0), 1e-12)
+    variances, components = np.linalg.eigh(shocks.T @ shocks / steps)
+    clear = int((variances > 1.3 * (1 + np.sqrt(count / steps)) ** 2).sum())
+    found = min(clear, _MOST_DRIVERS, count // 3)
+    return Drivers(shocks, components[:, -found:]) if found else None
+
+
+def _at_lags(columns: np.ndarray, rows: np.ndarray, lags: Iterable[int]) -> list[np.ndarray]:
+    return [column[np.maximum(rows - lag, 0)] for column in columns.T for lag in lags]
+
+
+class _Regression:
+    def __init__(self, columns: list[np.ndarray], weights: np.ndarray, target: np.ndarray) -> None:
+        # The target already carries its weights, so its predictors get the same.
+        self.design = np.array(columns).reshape(len(columns), len(target)) * weights
+        self._target = target
+        self._gram, self._moments = self.design @ self.design.T, self.design @ target
+
+    def residual(self, left_out: Sequence[int] = ()) -> tuple[np.ndarray, np.ndarray]:
+        kept = np.setdiff1d(np.arange(len(self._gram)), left_out)
+        gram = self._gram[np.ix_(kept, kept)]
+        coefficients = np.zeros(len(self._gram))
+        coefficients[kept] = np.linalg.solve(gram + np.diag(1e-9 * gram.diagonal() + 1e-12), self._moments[kept])
+        return self._target - coefficients @ self.design, coefficients

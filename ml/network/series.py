@@ -1,0 +1,150 @@
+"""Series on one regular time axis, and the anomalies that discovery works on."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from knockon.ml.results import UnusableInput
+
+LEAST_DAYS = 14
+LEAST_STEPS = 100
+_LEAST_OBSERVED_STEPS = 50
+_MOST_CELLS = 200_000_000
+_FLIGHTS_FOR_HALF_WEIGHT = 3
+# Days are cut at 08:00 UTC, when the fewest US flights leave.
+_DAY_START = timedelta(hours=8)
+
+
+@dataclass(frozen=True)
+class Series:
+    """Arrays are steps × series. `day` is the block of steps that tests and the placebo keep together."""
+
+    names: list[str]
+    values: np.ndarray  # NaN where there is none.
+    scores: np.ndarray  # Weighted normal scores among the same series' values at the same time of day; 0 where empty.
+    anomalies: np.ndarray  # Values less their mean at that time of day; 0 where empty.
+    weights: np.ndarray
+    volume: np.ndarray  # Flights at each airport; equal for other series.
+    day: int
+    start: datetime | None
+    step_min: float | None
+    is_airports: bool
+    weather: np.ndarray | None = None  # Steps × series × measures, as anomalies.
+
+    @property
+    def days(self) -> int:
+        return len(self.values) // self.day
+
+    @property
+    def count(self) -> int:
+        return len(self.names)
+
+    def shortfall(self) -> str | None:
+        """Why a network from this data would be noise, if it would."""
+        observed = self.weights.any(axis=1)
+        days = int(observed.reshape(-1, self.day).any(axis=1).sum())
+        if self.count < 2:
+            noun = "airports" if self.is_airports else "series"
+            return f"it takes two {noun} with {_LEAST_OBSERVED_STEPS} values that vary, and there are {self.count}"
+        if self.step_min and self.day * self.step_min == 1440 and days < LEAST_DAYS:
+            return f"it takes {LEAST_DAYS} days, and there are {days}"
+        if observed.sum() < LEAST_STEPS:
+            return f"it takes {LEAST_STEPS} steps, and there are {observed.sum()}"
+        return None
+
+    def shifted(self, days: np.ndarray) -> "Series":
+        """Each series moved round by its own number of whole days."""
+        rows = (np.arange(len(self.values))[:, None] - days * self.day) % len(self.values)
+        columns = np.arange(self.count)
+        arrays = ("values", "scores", "anomalies", "weights", "weather")
+        return replace(self, **{n: getattr(self, n)[rows, columns] for n in arrays if getattr(self, n) is not None})
+
+
+def airport_series(slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | None = None) -> Series:
+    """From rows of `name`, `time` (UTC), `local_time`, `value` and `flights`, and of hourly weather by airport."""
+    slots = slots.with_columns(
+        weight=(pl.col("flights") / (pl.col("flights") + _FLIGHTS_FOR_HALF_WEIGHT)).sqrt(),
+        phase=pl.col("local_time").dt.hour(),
+    )
+    first = slots["time"].min() or datetime(2000, 1, 1)
+    assert isinstance(first, datetime)
+    start = datetime.combine((first - _DAY_START).date(), datetime.min.time()) + _DAY_START
+    slots = slots.with_columns(step=(pl.col("time") - start).dt.total_minutes() // step_min)
+    series = _gridded(slots, 1440 // step_min, start, step_min, is_airports=True)
+    return series if weather is None or weather.is_empty() else replace(series, weather=_weather(series, weather))
+
+
+def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
+    """From one column a series. Times, if given, place the rows and reveal a daily cycle."""
+    steps, start, step_min, period = pl.Series(np.arange(len(wide))), None, None, 1
+    if times is not None and len(times) > 1:
+        start = times.min()
+        assert isinstance(start, datetime)
+        seconds = (times - start).dt.total_seconds()
+        gap = int(seconds.sort().diff().drop_nulls().mode().min())  # type: ignore[arg-type]
+        if times.n_unique() < len(times):
+            raise UnusableInput(f"The time {times.filter(times.is_duplicated())[0]} has more than one row.")
+        if gap < 28 * 86400 and (seconds % gap).any():
+            raise UnusableInput(f"The times are not evenly spaced: most are {timedelta(seconds=gap)} apart, but not all.")
+        steps, step_min = (seconds // gap, gap / 60) if gap < 28 * 86400 else (times.rank().cast(int) - 1, None)
+        period = 86400 // gap if 86400 % gap == 0 and gap >= 300 else 1
+    rows = wide.with_columns(steps.alias("\0")).unpivot(index="\0", variable_name="name").rename({"\0": "step"})
+    rows = rows.with_columns(weight=1.0, flights=1, phase=pl.col("step") % period)
+    # Without days to keep together, blocks are long enough to hold a link's lags and many enough to test.
+    day = period if period > 1 else int(np.clip(len(wide) // 40, 1, 24))
+    series = _gridded(rows, day, start, step_min, is_airports=False)
+    return replace(series, volume=np.ones(series.count))
+
+
+def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: float | None, is_airports: bool) -> Series:
+    value, alike = pl.col("value"), ("name", "phase")
+    rows = rows.drop_nulls("value").filter(
+        pl.len().over("name") >= _LEAST_OBSERVED_STEPS, (value.max() > value.min()).over("name")
+    )
+    names = sorted(rows["name"].unique())
+    steps = -(-(int(rows["step"].to_numpy().max(initial=0)) + 1) // day) * day
+    if steps * len(names) > _MOST_CELLS:
+        raise UnusableInput(
+            f"{len(names):,} series over {steps:,} steps is past the limit of {_MOST_CELLS:,} values. "
+            "Choose a period with --from and --to."
+        )
+    ranks = rows.select(((value.rank() - 0.5) / pl.len()).over(alike)).to_series()
+    rows = rows.with_columns(score=ndtri(ranks.to_numpy())).with_columns(
+        # Ties, such as hours without delay, leave the scores off centre.
+        score=(pl.col("score") - pl.col("score").mean().over(alike)) * pl.col("weight"),
+        anomaly=value - value.mean().over(alike),
+    )
+    cells = (rows["step"].to_numpy(), rows["name"].cast(pl.Enum(names)).to_physical().to_numpy())
+
+    def grid(column: str, empty: float = 0) -> np.ndarray:
+        array = np.full((steps, len(names)), empty, dtype=float, order="F")
+        array[cells] = rows[column].to_numpy()
+        return array
+
+    arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights").sum(axis=0)
+    return Series(names, *arrays, day, start, step_min, is_airports)
+
+
+def _weather(series: Series, hourly: pl.DataFrame) -> np.ndarray:
+    assert series.start and series.step_min
+    measures = [name for name in hourly.columns if name not in ("name", "time")]
+    hours = int(len(series.values) * series.step_min // 60)
+    hourly = (
+        hourly.with_columns(hour=(pl.col("time") - series.start).dt.total_hours())
+        .filter(pl.col("name").is_in(series.names), pl.col("hour").is_between(0, hours - 1))
+        .with_columns((pl.col(measures) - pl.col(measures).mean().over("name", pl.col("hour") % 24)).fill_null(0))
+    )
+    array = np.zeros((hours, series.count, len(measures)), dtype=np.float32)
+    columns = hourly["name"].cast(pl.Enum(series.names)).to_physical().to_numpy()
+    array[hourly["hour"].to_numpy(), columns] = hourly.select(measures).to_numpy()
+    return np.repeat(array, 60 // int(series.step_min), axis=0)
+
+
+def lagged(values: np.ndarray, lag: int) -> np.ndarray:
+    """The values of `lag` steps before, and 0 where there are none."""
+    result = np.zeros_like(values)
+    result[lag:] = values[: max(len(values) - lag, 0)]
+    return result

@@ -1,0 +1,25 @@
+"""Runs independent pieces of a job side by side."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None) -> list[Result]:
+    """On threads, so `work` should spend its time in numba or BLAS. A label shows progress on a terminal."""
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        with threadpool_limits(1, "blas"):
+            results = pool.map(work, items)
+            return list(tqdm(results, label, len(items), leave=False, disable=None if label else True))
+    finally:
+        pool.shutdown(cancel_futures=True)
