@@ -1,19 +1,22 @@
 """The command line. Each command imports what it needs when it runs: some imports take seconds."""
 
 import gc
+import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated
 
 import typer
 
+from knockon.flows.job_commands import jobs, parse_job
+from knockon.flows.options import DateOrder, From, Seed, checked, new_app, perform
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.workspace import Workspace
 
-if TYPE_CHECKING:
-    from knockon.warehouse.settings import FileHints
-
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True)
+app = new_app(no_args_is_help=True)
+simulate = new_app(no_args_is_help=True, help="Write raw files with a known truth.")
+app.add_typer(jobs)
+app.add_typer(simulate, name="simulate")
 
 
 @app.callback()
@@ -25,6 +28,7 @@ def choose_workspace(
 ) -> None:
     """Flight-delay analytics in a DuckDB warehouse."""
     context.obj = Workspace(workspace)
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(context.obj.private / "compiled"))
 
 
 @app.command()
@@ -33,17 +37,49 @@ def load(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     airport: Annotated[str | None, typer.Option(help="The airport, for a file that does not name it.")] = None,
     timezone: Annotated[str | None, typer.Option(help="The zone of times that name none, such as UTC.")] = None,
-    date_order: Annotated[
-        Literal["day-first", "month-first"] | None, typer.Option(help="For a file whose dates could be either.")
-    ] = None,
+    date_order: DateOrder = None,
 ) -> None:
     """Read files, build the marts, validate and publish."""
     from knockon.flows.load import load_paths
-    from knockon.flows.session import open_session
+    from knockon.warehouse.settings import FileHints
 
-    hints = _file_hints(airport=airport, timezone=timezone, date_order=date_order)
-    with open_session(context.obj) as session:
-        load_paths(session, paths, hints)
+    hints = checked(FileHints, airport=airport, timezone=timezone, date_order=date_order)
+    perform(context, lambda session: load_paths(session, paths, hints))
+
+
+@app.command()
+def refresh(context: typer.Context) -> None:
+    """Fetch, load the inbox and run the jobs that knockon.toml lists."""
+    from knockon.flows import refresh
+
+    refresh.refresh(context.obj, parse_job)
+
+
+@app.command()
+def demo(context: typer.Context) -> None:
+    """Build two example workspaces under demo/, offline."""
+    from knockon.flows.demo import run_demo
+
+    run_demo(Path(os.path.relpath(context.obj.root / "demo")))
+
+
+@simulate.command("network")
+def simulate_network(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")],
+    airports: Annotated[int, typer.Option(help="Airports, up to 400.")] = 40,
+    days: Annotated[int, typer.Option(help="Days of flights.")] = 120,
+    flights_a_day: Annotated[int | None, typer.Option(help="Default: 50 for each airport.")] = None,
+    stations: Annotated[int | None, typer.Option(help="Weather stations. Default: one at each airport.")] = None,
+    first: From = None,
+    propagation: Annotated[bool, typer.Option(help="Whether late aircraft carry their delay on.")] = True,
+    seed: Seed = 0,
+) -> None:
+    """Flights on rotations, their weather, and the true links."""
+    from knockon.flows.simulate import write_network
+    from knockon.ml.simulation.network import NetworkScenario
+
+    size = {"airports": airports, "days": days, "flights_a_day": flights_a_day, "stations": stations}
+    print(write_network(out, checked(NetworkScenario, **size, start=first, has_propagation=propagation, seed=seed)))
 
 
 @app.command()
@@ -66,18 +102,6 @@ def status(context: typer.Context) -> None:
     show_status(context.obj)
 
 
-def _file_hints(**options: Any) -> "FileHints":
-    from pydantic import ValidationError
-
-    from knockon.flows.settings import explain
-    from knockon.warehouse.settings import FileHints
-
-    try:
-        return FileHints(**options)
-    except ValidationError as error:
-        raise typer.BadParameter(explain(error)) from error
-
-
 def main() -> None:
     # Imports make millions of objects and no garbage, so frequent collections only slow them.
     gc.set_threshold(200_000, 20, 20)
@@ -86,5 +110,8 @@ def main() -> None:
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except OSError as error:  # A full disk or a read-only folder.
+        print(f"Error: {error}. The published warehouse is unchanged.", file=sys.stderr)
+        sys.exit(1)
     finally:
-        gc.freeze()  # Spares the last collection, which takes a second once dbt is loaded.
+        gc.freeze()  # Spares the last collection, which is slow after large imports.

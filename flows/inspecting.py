@@ -13,9 +13,15 @@ from knockon.warehouse.workspace import Workspace
 _MOST_ROWS = 200
 
 _COVERAGE = """
-    select 'flights' as data, count(*) as rows, min(flight_date) as first_day, max(flight_date) as last_day,
-        today() - max(flight_date) as days_old
-    from marts.flights having count(*) > 0
+    select *, today() - last_day as days_old from (
+        select 'flights', count(*), min(flight_date), max(flight_date) from marts.flights
+        union all select 'weather hours', count(*), min(hour_utc)::date, max(hour_utc)::date from marts.weather_hourly
+        union all select 'forecast groups', count(*), min(issued_at_utc)::date, max(issued_at_utc)::date
+        from marts.taf_periods
+        union all select 'ASPM hours', count(*), min(local_date), max(local_date) from marts.aspm_hourly
+        union all select 'surface movements', count(*), min(local_date), max(local_date) from marts.surface_movements
+    ) as coverage (data, rows, first_day, last_day)
+    where rows > 0
 """
 _FILES = """
     select kind, count(*) as files, sum(columns('^rows_')), date_trunc('second', max(loaded_at_utc)) as last_load_utc

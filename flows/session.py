@@ -26,6 +26,8 @@ class Session:
     # Printed once the draft is published, so that no summary describes what did not happen.
     summaries: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    # A refresh leaves out the jobs whose results are up to date.
+    is_refresh: bool = False
 
     def query(self, sql: str, parameters: Sequence[object] | dict[str, object] = ()) -> pl.DataFrame:
         return self.draft.reader().sql(sql, params=parameters or None).pl()

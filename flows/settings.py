@@ -13,12 +13,14 @@ _STARTER = """\
 # Every setting has a default. docs/settings.md lists them.
 
 [refresh]
-# What `knockon refresh` runs after it has loaded inbox/, each written as on the command line.
+# What `knockon refresh` fetches before it loads inbox/, and what it runs after, each as on the command line.
+fetch = []  # such as ["bts --from 2026-01-01"]
 jobs = ["network"]
 """
 
 
 class RefreshSettings(Section):
+    fetch: list[str] = []  # noqa: RUF012
     jobs: list[str] = ["network"]  # noqa: RUF012
 
 

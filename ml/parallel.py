@@ -16,6 +16,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None) -> list[Result]:
     """On threads, so `work` should spend its time in numba or BLAS. A label shows progress on a terminal."""
+    if len(items) == 1:
+        return [work(items[0])]
     pool = ThreadPoolExecutor(CORES)
     try:
         with threadpool_limits(1, "blas"):

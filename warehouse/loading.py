@@ -12,7 +12,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.building import warm_up
-from knockon.warehouse.errors import UnreadableFile, UserError
+from knockon.warehouse.errors import UnreadableFile, UserError, naming
 from knockon.warehouse.publishing import Draft
 from knockon.warehouse.readers import LAYOUTS, read_file
 from knockon.warehouse.readers.layout import Layout
@@ -51,10 +51,10 @@ def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
 
 def load_file(draft: Draft, path: Path, hints: FileHints, mappings: dict[str, Mapping]) -> LoadedFile:
     """Load one file whole or not at all."""
-    try:
+    with naming(path):
         streams_in(path)  # Refuses what is past the limits before it is hashed.
         with ThreadPoolExecutor(1) as hasher:
-            sha256 = hasher.submit(_sha256, path)
+            sha256 = hasher.submit(sha256_of, path)
             if not draft.is_empty and _is_loaded(draft.reader(), path, sha256, hints, mappings):
                 return LoadedFile(path)
             batches = read_file(path, hints, mappings)
@@ -62,12 +62,9 @@ def load_file(draft: Draft, path: Path, hints: FileHints, mappings: dict[str, Ma
             warm_up(draft)
             with draft.transaction() as connection:
                 return _insert(connection, path, sha256, hints, chain(first, batches))
-    except UnreadableFile as error:
-        message = f"{path} {error}"
-        raise UserError(message if message.endswith((".", '"')) else message + ".") from error
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -102,6 +99,7 @@ def _insert(
         _append_rows(connection, rows, file_id, parts.setdefault(part, len(parts)) * _LINES_A_PART)
         loaded.layouts.add(type(rows.layout))
         counts.update(parsed=len(rows.parsed), rejected=len(rows.rejected), footers=rows.footers)
+        counts["simulated"] += "SIMULATED" in map(str.upper, rows.layout.header.names)
         first_rejected = first_rejected or min(rows.rejected, default=None)
         mapping = mapping or rows.layout.header.mapping
         if counts["rejected"] > _MAX_REJECTED_ROWS:
@@ -112,10 +110,10 @@ def _insert(
     kind = "+".join(sorted({layout.kind for layout in loaded.layouts}))
     connection.execute(
         "insert into raw.files by name select ? as file_id, ? as path, ? as kind, ? as sha256, ? as hints, ? as mapping,"
-        " ? as rows_read, 0 as rows_superseded, ? as footer_lines, now()::timestamp as loaded_at_utc",
+        " ? as is_simulated, ? as rows_read, 0 as rows_superseded, ? as footer_lines, now()::timestamp as loaded_at_utc",
         [
             *(file_id, _text(path), kind, sha256.result(), hints.model_dump_json(), mapping and _mapping_key(mapping)),
-            *(counts["parsed"] + counts["rejected"], counts["footers"]),
+            *(counts["simulated"] > 0, counts["parsed"] + counts["rejected"], counts["footers"]),
         ],
     )
     earlier = "select file_id, sha256 = ? or rows_read = 0 from raw.files where path = ? and file_id < ?"
@@ -126,7 +124,7 @@ def _insert(
 
 def _append_rows(connection: DuckDBPyConnection, rows: Rows, file_id: int, first_line: int) -> None:
     rejected = pl.DataFrame(rows.rejected, {"line": pl.Int64, "reason": pl.String, "content": pl.String}, orient="row")
-    for table, frame in ((rows.layout.table, rows.parsed), ("unreadable_rows", rejected)):
+    for table, frame in ((rows.layout.table, rows.layout.spread(rows.parsed)), ("unreadable_rows", rejected)):
         append(connection, f"raw.{table}", frame.with_columns(pl.col("line") + first_line, file_id=file_id))
 
 

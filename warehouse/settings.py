@@ -51,11 +51,19 @@ class Mapping(FileHints):
     codes: dict[str, Literal["on_time", "unknown", "cancelled"]] = {}
 
 
+class DownloadSettings(Section):
+    bts_url: str = Field("https://transtats.bts.gov/PREZIP", pattern="^https?://")
+    mesonet_url: str = Field("https://mesonet.agron.iastate.edu/cgi-bin/request", pattern="^https?://")
+    pause_s: float = Field(1, ge=0)  # The Mesonet allows one request a second.
+    attempts: int = Field(5, ge=1, le=20)
+
+
 class WarehouseSettings(Section):
     memory_gb: float = Field(3, ge=0.5)
     series: SeriesSettings = SeriesSettings()
     airports: dict[AirportCode, Airport] = {}
     mappings: dict[str, Mapping] = {}
+    downloads: DownloadSettings = DownloadSettings()
 
     @property
     def memory(self) -> str:

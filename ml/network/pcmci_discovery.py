@@ -18,11 +18,12 @@ from knockon.ml.network.significance import (
     t_statistic,
     traffic_weights,
     upper_tail,
+    without_echoes,
 )
 
 _SHORTLIST_ALPHA = 0.2
 _PUBLISHED_ALPHA = 0.05
-_ESTABLISHED_T = 4.5
+_ESTABLISHED_T = 5
 _MOST_CONDITIONS = 8
 # An aircraft takes one to four hours to carry a delay on, and the lag differs from flight to flight.
 _LAG_PROFILE = (0.7, 1, 1, 0.8, 0.6, 0.4)
@@ -38,7 +39,7 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
         drivers = find_drivers(residuals(series, series.scores, parents, max_lag, drivers).with_shared)
     shocks = residuals(series, series.scores, parents, max_lag, drivers, leave_out_causes=True)
 
-    is_shortlisted = np.abs(found.values).max(axis=0) >= critical_value(_SHORTLIST_ALPHA / max_lag**0.5, found.freedom.min())
+    is_shortlisted = np.abs(found.values).max(axis=0) >= critical_value(_SHORTLIST_ALPHA, found.freedom.min())
     np.fill_diagonal(is_shortlisted, False)
     effect, cause = np.nonzero(is_shortlisted.T)
     tests = _test_by_day(series, shocks, cause, effect, max_lag, has_drivers=drivers is not None)
@@ -53,9 +54,11 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
         false_discovery_rate=q > settings.fdr,
         shared_cause=tests.is_simultaneous,
     )
+    lag = values.argmax(axis=0) + 1
+    dropped_by = without_echoes(cause, effect, lag, strength, dropped_by)
     is_edge = dropped_by.is_null().to_numpy()
     allowed_p = settings.fdr * (q <= settings.fdr).sum() / pairs * weights * tests.share
-    table = pair_table(cause, effect, values.argmax(axis=0) + 1, strength, tests.p, q, dropped_by)
+    table = pair_table(cause, effect, lag, strength, tests.p, q, dropped_by)
     return Discovery(table, tests.evidence[is_edge], t_for(allowed_p[is_edge], series.days))
 
 
@@ -132,7 +135,8 @@ def _test_by_day(
         everyone = np.arange(len(rows))
         peak = daily[everyone, :, daily[:, :, 1:].sum(axis=1).argmax(axis=1) + 1]
         # Weather that two airports share ties them most within the same hour; a delay needs time to travel.
-        is_simultaneous[rows] = t_statistic(daily[:, :, 0] - peak) > 2
+        same_step = daily[:, :, 0]
+        is_simultaneous[rows] = (t_statistic(same_step) > 3) & (same_step.sum(axis=1) > peak.sum(axis=1))
         daily[:, :, 0] = daily[:, :, 1:] @ profile
         t[rows] = t_statistic(daily, axis=1)
         evidence[rows] = daily[everyone, :, (t[rows] - t_for(1e-4 * shares, days)).argmax(axis=1)]

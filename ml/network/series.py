@@ -27,7 +27,7 @@ class Series:
     scores: np.ndarray  # Weighted normal scores among the same series' values at the same time of day; 0 where empty.
     anomalies: np.ndarray  # Values less their mean at that time of day; 0 where empty.
     weights: np.ndarray
-    volume: np.ndarray  # Flights at each airport; equal for other series.
+    flights: np.ndarray  # 1 for each value of a series that is no airport.
     day: int
     start: datetime | None
     step_min: float | None
@@ -42,6 +42,19 @@ class Series:
     def count(self) -> int:
         return len(self.names)
 
+    @property
+    def volume(self) -> np.ndarray:
+        return self.flights.sum(axis=0)
+
+    @property
+    def has_days(self) -> bool:
+        return self.day > 1 and self.day * (self.step_min or 0) == 1440
+
+    def time_of(self, step: pl.Expr) -> pl.Expr:
+        if self.start is None or self.step_min is None:
+            return pl.lit(None, pl.Datetime)
+        return self.start + pl.duration(seconds=step * round(self.step_min * 60))
+
     def shortfall(self) -> str | None:
         """Why a network from this data would be noise, if it would."""
         observed = self.weights.any(axis=1)
@@ -49,7 +62,7 @@ class Series:
         if self.count < 2:
             noun = "airports" if self.is_airports else "series"
             return f"it takes two {noun} with {_LEAST_OBSERVED_STEPS} values that vary, and there are {self.count}"
-        if self.step_min and self.day * self.step_min == 1440 and days < LEAST_DAYS:
+        if self.has_days and days < LEAST_DAYS:
             return f"it takes {LEAST_DAYS} days, and there are {days}"
         if observed.sum() < LEAST_STEPS:
             return f"it takes {LEAST_STEPS} steps, and there are {observed.sum()}"
@@ -59,7 +72,7 @@ class Series:
         """Each series moved round by its own number of whole days."""
         rows = (np.arange(len(self.values))[:, None] - days * self.day) % len(self.values)
         columns = np.arange(self.count)
-        arrays = ("values", "scores", "anomalies", "weights", "weather")
+        arrays = ("values", "scores", "anomalies", "weights", "flights", "weather")
         return replace(self, **{n: getattr(self, n)[rows, columns] for n in arrays if getattr(self, n) is not None})
 
 
@@ -74,7 +87,8 @@ def airport_series(slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | N
     start = datetime.combine((first - _DAY_START).date(), datetime.min.time()) + _DAY_START
     slots = slots.with_columns(step=(pl.col("time") - start).dt.total_minutes() // step_min)
     series = _gridded(slots, 1440 // step_min, start, step_min, is_airports=True)
-    return series if weather is None or weather.is_empty() else replace(series, weather=_weather(series, weather))
+    measures = None if weather is None or weather.is_empty() else _weather(series, weather)
+    return replace(series, weather=measures) if measures is not None and measures.any() else series
 
 
 def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
@@ -95,8 +109,7 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
     rows = rows.with_columns(weight=1.0, flights=1, phase=pl.col("step") % period)
     # Without days to keep together, blocks are long enough to hold a link's lags and many enough to test.
     day = period if period > 1 else int(np.clip(len(wide) // 40, 1, 24))
-    series = _gridded(rows, day, start, step_min, is_airports=False)
-    return replace(series, volume=np.ones(series.count))
+    return _gridded(rows, day, start, step_min, is_airports=False)
 
 
 def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: float | None, is_airports: bool) -> Series:
@@ -124,7 +137,7 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         array[cells] = rows[column].to_numpy()
         return array
 
-    arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights").sum(axis=0)
+    arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights")
     return Series(names, *arrays, day, start, step_min, is_airports)
 
 

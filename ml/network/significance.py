@@ -1,14 +1,13 @@
 """Tests that treat a day as one observation, and the control of false discoveries over all pairs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
-from knockon.ml.results import JobResult
-
 _EVEN_SHARE = 0.1
+_ECHO_RATIO = 1.5
 
 
 @dataclass
@@ -20,11 +19,17 @@ class Discovery:
     # Edges × days: each day's evidence for each edge, and the t statistic that it had to reach.
     evidence: np.ndarray | None = None
     critical_t: np.ndarray | None = None
-    extras: JobResult = field(default_factory=JobResult)
 
     @property
     def edges(self) -> pl.DataFrame:
         return self.pairs.filter(pl.col("dropped_by").is_null()).drop("dropped_by")
+
+    def without(self, reasons: pl.Series) -> "Discovery":
+        """Drop the edges that have a reason. `reasons` has one item an edge."""
+        dropped_by, is_kept = self.pairs["dropped_by"], reasons.is_null().to_numpy()
+        pairs = self.pairs.with_columns(dropped_by.clone().scatter(dropped_by.is_null().arg_true(), reasons))
+        assert self.evidence is not None and self.critical_t is not None
+        return Discovery(pairs, self.evidence[is_kept], self.critical_t[is_kept])
 
 
 def pair_table(*columns: np.ndarray | pl.Series) -> pl.DataFrame:
@@ -70,6 +75,24 @@ def first_reason(**failed: np.ndarray) -> pl.Series:
     """For each link, the name of the first stage that it failed, or null."""
     stages = np.select(list(failed.values()), range(len(failed)), len(failed))
     return pl.Series([*failed, None], dtype=pl.String).gather(stages)
+
+
+def without_echoes(
+    cause: np.ndarray, effect: np.ndarray, lag: np.ndarray, strength: np.ndarray, dropped_by: pl.Series
+) -> pl.Series:
+    """Drop A → C where A → B and B → C are both far stronger and come sooner.
+
+    One aircraft carries a delay over several legs, and B's mean is too rough a measure of it to explain that away.
+    """
+    edges = pl.DataFrame({"cause": cause, "effect": effect, "lag": lag, "strength": strength}).with_row_index()
+    edges = edges.filter(dropped_by.is_null())
+    echoes = (
+        edges.join(edges, on="cause", suffix="_first")
+        .filter(pl.col("strength_first") > _ECHO_RATIO * pl.col("strength"), pl.col("lag_first") <= pl.col("lag"))
+        .join(edges, left_on=["effect_first", "effect"], right_on=["cause", "effect"], suffix="_second")
+        .filter(pl.col("strength_second") > _ECHO_RATIO * pl.col("strength"), pl.col("lag_second") <= pl.col("lag"))
+    )
+    return dropped_by.clone().scatter(echoes["index"].unique().sort(), "indirect")
 
 
 def recurrence(discovery: Discovery, random: np.random.Generator, resamples: int = 200) -> np.ndarray | None:

@@ -11,9 +11,14 @@ from knockon.warehouse.readers.headers import UnknownTable, recognise
 from knockon.warehouse.readers.layout import Layout
 from knockon.warehouse.readers.rows import Rows, read_rows
 from knockon.warehouse.readers.streams import Stream, streams_in
+from knockon.warehouse.readers.asos import AsosTable
+from knockon.warehouse.readers.aspm import AspmTable
+from knockon.warehouse.readers.reports import MetarText
+from knockon.warehouse.readers.surface import LayoutTable, SurfaceTable
+from knockon.warehouse.readers.taf import TafTable, TafText
 from knockon.warehouse.settings import FileHints, Mapping
 
-LAYOUTS: list[type[Layout]] = [FlightTable, AirportIdTable]
+LAYOUTS: list[type[Layout]] = [FlightTable, AirportIdTable, AsosTable, MetarText, TafText, TafTable, AspmTable, SurfaceTable, LayoutTable]
 
 
 def read_file(path: Path, hints: FileHints, mappings: dict[str, Mapping]) -> Iterator[tuple[str, Rows]]:

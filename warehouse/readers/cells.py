@@ -38,7 +38,7 @@ def clean(cell: object) -> str | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     text = text.strip(" \t\r\n\0\ufeff")
-    return None if text.lower() in _MISSING else text
+    return None if text.lower() in _MISSING and text != "NAN" else text  # NAN is an airport.
 
 
 def header_key(name: str) -> str:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers.delimited import DelimitedGrid
 from knockon.warehouse.readers.grids import HEAD_ROWS, Cells, Grid, RowGrid
+from knockon.warehouse.readers.reports import holds_reports, report_grids
 from knockon.warehouse.readers.streams import HEAD_BYTES, Stream
 
 
@@ -24,6 +25,10 @@ def open_grids(stream: Stream) -> list[Grid]:
         return _worksheets(stream)
     encoding = stream.encoding()
     text = next(stream.blocks(encoding, HEAD_BYTES)).decode(errors="replace").lstrip("\ufeff")
+    if text.startswith("ERROR"):
+        raise UnreadableFile(f"is a service's error message, not data: {text.splitlines()[0][:200]!r}")
+    if holds_reports(text):
+        return report_grids(stream.whole().decode(encoding, errors="replace"))
     if re.match(r"\s*<(!|html|table|\?xml|head|meta|body)", text, re.IGNORECASE):
         return [_html_table(stream.whole().decode(encoding, errors="replace"))]
     return [DelimitedGrid(stream, encoding, text)]

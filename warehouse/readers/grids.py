@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 HEAD_ROWS = 200
-FOOTER = re.compile(r"\W*(((sub|grand )?total|summe|sources?|report created|notes?|合计|总计)\b|```|#)", re.IGNORECASE)
+FOOTER = re.compile(r"\W*(((sub-?|grand )?total|summe|sources?|report created|notes?|合计|总计)\b|```|#)", re.IGNORECASE)
 
 
 class Rejected(NamedTuple):
@@ -43,12 +43,14 @@ class RowGrid:
 
     rows: list[list[str]]
     decimal_mark: str = "."
+    lines: Sequence[int] = ()  # Each row's line in the file, where that is not its position.
 
     def __post_init__(self) -> None:
         self.head = self.rows[:HEAD_ROWS]
 
     def cells(self, header_row: int, wanted: Sequence[int]) -> Iterator[Cells]:
-        rows = ((line, row, ",".join(row)) for line, row in enumerate(self.rows[header_row + 1 :], header_row + 2))
+        numbered = list(zip(self.lines or range(1, len(self.rows) + 1), self.rows, strict=True))
+        rows = ((line, row, ",".join(row)) for line, row in numbered[header_row + 1 :])
         yield cells_of(rows, len(self.rows[header_row]), wanted)
 
 

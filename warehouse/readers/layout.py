@@ -98,6 +98,10 @@ class Layout:
         """Turn parsed columns into the raw table's. Columns that the file lacks come as nulls."""
         return rows
 
+    def spread(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Turn accepted rows into the raw table's, where one of the file's makes several."""
+        return rows
+
     def needed(self) -> dict[str, pl.Expr]:
         """What a finished row must have, by the name that its rejection gives."""
         return {}
@@ -117,3 +121,10 @@ def date_from_parts(year: str = "year", month: str = "month", day: str = "day") 
     first = pl.date(pl.when(is_in_range).then(year), pl.when(is_in_range).then(month), 1)
     date = (first.cast(pl.Int32) + pl.col(day) - 1).cast(pl.Date)
     return pl.when(date.dt.month() == pl.col(month)).then(date)
+
+
+def in_utc(time: pl.Expr, zone: str) -> pl.Expr:
+    """A `TIME` column in UTC, reading those that name no offset in this zone."""
+    written = time.struct["at"]
+    zoned = written.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    return pl.when(time.struct["is_utc"]).then(written).otherwise(zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None))

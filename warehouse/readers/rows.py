@@ -10,7 +10,7 @@ import pyarrow as pa
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers.cells import YEAR_LAST, Spelling, clean
 from knockon.warehouse.readers.grids import FOOTER, Cells, Grid, Rejected, gathered, is_blank
-from knockon.warehouse.readers.layout import Layout, Parser
+from knockon.warehouse.readers.layout import NUMBER, Layout, Parser
 
 _BATCH_ROWS = 8 * 122_880  # Whole DuckDB row groups, which it compresses side by side.
 
@@ -54,6 +54,8 @@ def _parse(batch: Cells, layout: Layout, spelling: Spelling) -> Rows:
 def _parse_column(
     column: pa.DictionaryArray, parser: Parser, spelling: Spelling, name: str
 ) -> tuple[pl.Series, pl.Series | None]:
+    if parser is NUMBER and spelling.decimal_mark == "." and (numbers := _plain_numbers(column.dictionary)) is not None:
+        return numbers.gather(pl.Series(column.indices)), None
     values: list[Any] = []
     problems: dict[int, str] = {}
     for index, cell in enumerate(map(clean, column.dictionary.to_pylist())):
@@ -65,6 +67,16 @@ def _parse_column(
     indices = pl.Series(column.indices)
     reasons = indices.replace_strict(problems, default=None, return_dtype=pl.String) if problems else None
     return pl.Series(values, dtype=parser.dtype).gather(indices), reasons
+
+
+def _plain_numbers(cells: pa.Array) -> pl.Series | None:
+    """Measurements are nearly all distinct, so the usual spelling is worth converting in one go."""
+    try:
+        text = pl.Series(cells.cast(pa.string()))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if (numbers.is_finite().fill_null(False) | (text == "")).all() else None
 
 
 def _is_day_first(grid: Grid, layout: Layout) -> bool:

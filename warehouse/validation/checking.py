@@ -6,7 +6,7 @@ from typing import Any
 
 import great_expectations as gx
 import pandas as pd
-from duckdb import DuckDBPyConnection
+from duckdb import ConstantExpression, DuckDBPyConnection
 from great_expectations.execution_engine import pandas_execution_engine
 
 from knockon.warehouse.validation.suites import SUITES, Rule, Suite
@@ -34,14 +34,14 @@ class Checker:
         columns = ", ".join(f"{rule.value} as rule_{index}" for index, rule in enumerate(suite.rules))
         for rows in _batches(connection, suite):
             frame = connection.sql(f"select {columns} from {rows}").df()
-            for index, result in self._validate(frame, suite.rules):
+            for index, result in self._validate(frame, suite.rules) if len(frame) else ():
                 check = checks[index]
                 check["rows_checked"] += len(frame)
                 if not result.success:
                     check["rows_failed"] += result.result["unexpected_count"]
                     values = frame[f"rule_{index}"].loc[result.result["partial_unexpected_index_list"]]
                     check["examples"] = check["examples"] or _examples(connection, suite, suite.rules[index], rows, values)
-        return [{**check, "success": check["rows_failed"] == 0} for check in checks]
+        return [{**check, "success": check["rows_failed"] == 0} for check in checks if check["rows_checked"]]
 
     def _validate(self, frame: pd.DataFrame, rules: list[Rule]) -> Iterator[tuple[int, Any]]:
         batch = self._batches.get_batch({"dataframe": frame})
@@ -58,10 +58,13 @@ class Checker:
 
 def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
     """Relations that together cover the suite's rows. Whole days stay together, and so do repeats of a key."""
-    rows = f"(select * from {suite.table} where {suite.where})"
+    # A middling airport, as a literal: DuckDB then reads only its rows.
+    [(airport,)] = connection.execute(
+        "select coalesce(first(airport order by abs(departures - 20000), airport), '') from marts.airports"
+    ).fetchall()
+    rows = f"(select * from {suite.table} where {suite.where.replace('$airport', str(ConstantExpression(airport)))})"
     if suite.day is None:
-        if connection.execute(f"select 1 from {rows} limit 1").fetchall():
-            yield rows
+        yield rows
         return
     spans = connection.execute(
         f"""

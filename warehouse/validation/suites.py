@@ -18,6 +18,7 @@ class Suite:
     identity: str  # The columns that name a row in a failure's message.
     rules: list[Rule]
     day: str | None = None  # Large tables are checked in batches of whole days.
+    # A view only regroups tables that are checked whole, so a part of it, such as one $airport, shows if it does so right.
     where: str = "true"
 
 
@@ -40,10 +41,7 @@ def holds(name: str, condition: str) -> Rule:
     return Rule(name, f"coalesce({condition}, true)", "ExpectColumnValuesToBeInSet", {"value_set": [True]})
 
 
-def newest_week(day: str, table: str, column: str) -> str:
-    """A view only regroups tables that are checked whole, so a week of it shows whether it does that right."""
-    return f"{day} >= (select max({column})::date - 7 from {table})"
-
+_WEATHER_RANGES = [between("wind_mph", 0, 231), between("precipitation_mm", 0, 400), between("visibility_mi", 0, 200)]
 
 SUITES = [
     Suite(
@@ -92,7 +90,7 @@ SUITES = [
                 "on_time_flights + late_flights + cancelled_flights + diverted_flights + unknown_flights = flights",
             ),
         ],
-        where=newest_week("flight_date", "marts.flights", "flight_date"),
+        where="origin = $airport",
     ),
     Suite(
         "marts.rotation_flows",
@@ -103,6 +101,78 @@ SUITES = [
             between("inherited_delay_min", 0, None),
         ],
         day="flight_date",
+    ),
+    Suite(
+        "marts.weather_hourly",
+        "station, hour_utc",
+        [
+            unique("station", "hour_utc"),
+            known("station", "hour_utc", "cell_id"),
+            *_WEATHER_RANGES,
+            between("atmap_score", 0, 50),
+        ],
+        day="hour_utc",
+    ),
+    Suite(
+        "marts.weather_grid",
+        "cell_id, hour_utc",
+        [unique("cell_id", "hour_utc"), *_WEATHER_RANGES, between("thunderstorm_pct", 0, 100)],
+        day="hour_utc",
+    ),
+    Suite(
+        "marts.route_cells",
+        "origin, dest, position",
+        [unique("origin", "dest", "position"), known("cell_id"), between("fraction", 0, 1)],
+    ),
+    Suite(
+        "marts.route_weather",
+        "flight_id, position, hour_utc",
+        [unique("flight_id", "position", "hour_utc"), known("cell_id", "hour_utc"), *_WEATHER_RANGES],
+        where="flight_id in (select flight_id from marts.flight_weather limit 2000)",
+    ),
+    Suite(
+        "marts.flight_weather",
+        "flight_id",
+        [unique("flight_id"), between("route_unknown_share", 0, 1), between("origin_thunderstorm_pct", 0, 100)],
+        day="flight_date",
+    ),
+    Suite(
+        "marts.taf_periods",
+        "airport, issued_at_utc, valid_from_utc",
+        [known("airport"), holds("a period ends after it starts", "valid_to_utc > valid_from_utc")],
+        day="issued_at_utc",
+    ),
+    Suite(
+        "marts.aspm_hourly",
+        "airport, hour_utc",
+        [
+            unique("airport", "hour_utc"),
+            between("on_time_gate_departure_pct", 0, 100),
+            holds("an hour without departures has no mean", "measured_departures > 0 or taxi_out_min is null"),
+        ],
+        day="hour_utc",
+    ),
+    Suite(
+        "marts.airport_traffic",
+        "airport, hour_utc",
+        [unique("airport", "hour_utc"), known("hour_utc", "source"), between("scheduled_departures", 0, None)],
+        where="airport = $airport",
+    ),
+    Suite(
+        "marts.surface_movements",
+        "airport, direction, flight, block_utc",
+        [unique("movement_id"), known("airport", "direction", "local_date"), between("taxi_min", 0, 720)],
+        day="local_date",
+    ),
+    Suite(
+        "marts.airport_slots",
+        "airport, slot_start_utc",
+        [
+            unique("airport", "slot_start_utc"),
+            between("overdue_departures", 0, None),
+            holds("the forecast was issued before the slot", "taf_issued_at_utc <= slot_start_utc"),
+        ],
+        where="airport = $airport",
     ),
     Suite(
         "ops.files",

@@ -17,11 +17,17 @@ _ONE = np.float32(1)
 
 
 @njit(**_OPTIONS)
-def _layer(source, result, weights, taps, dilation, margin, steps, leak):  # type: ignore[no-untyped-def]
+def _rounded(steps: int) -> int:
+    """A few steps past the end change nothing before it, and spare each loop its slow scalar tail."""
+    return (steps + 31) // 32 * 32
+
+
+@njit(**_OPTIONS)
+def _layer(source: np.ndarray, result: np.ndarray, weights: np.ndarray, taps: tuple[int, ...], dilation: int, margin: int, steps: int, leak: np.float32) -> None:
     kernel = len(taps)
     own = weights[0] + _ONE
     bias = weights[kernel]
-    for step in range(uint64(margin), uint64(margin + steps)):
+    for step in range(uint64(margin), uint64(margin + _rounded(steps))):
         value = bias + own * source[step]
         for tap in range(1, kernel):
             value += weights[tap] * source[step - uint64(tap * dilation)]
@@ -29,12 +35,12 @@ def _layer(source, result, weights, taps, dilation, margin, steps, leak):  # typ
 
 
 @njit(**_OPTIONS)
-def _layer_backward(source, later, earlier, weights, gradient, taps, dilation, margin, steps, leak):  # type: ignore[no-untyped-def]
+def _layer_backward(source: np.ndarray, later: np.ndarray, earlier: np.ndarray, weights: np.ndarray, gradient: np.ndarray, taps: tuple[int, ...], dilation: int, margin: int, steps: int, leak: np.float32) -> None:
     """From the gradient before this layer's activation to that before the previous one's, and to its own weights."""
     kernel = len(taps)
     own = weights[0] + _ONE
     bias = sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = sum6 = sum7 = np.float32(0)
-    for step in range(uint64(margin), uint64(margin + steps)):
+    for step in range(uint64(margin), uint64(margin + _rounded(steps))):
         value, now = source[step], later[step]
         bias += now
         sum0 += value * now
@@ -58,7 +64,7 @@ def _layer_backward(source, later, earlier, weights, gradient, taps, dilation, m
 
 
 @njit(**_OPTIONS)
-def _forward(weights, series, hidden, taps, margin):  # type: ignore[no-untyped-def]
+def _forward(weights: np.ndarray, series: np.ndarray, hidden: np.ndarray, taps: tuple[int, ...], margin: int) -> None:
     layers, size, steps = len(hidden) - 1, len(taps) + 1, len(series)
     first, attention = hidden[0, margin:], weights[ATTENTION]
     for step in range(uint64(steps)):
@@ -69,8 +75,8 @@ def _forward(weights, series, hidden, taps, margin):  # type: ignore[no-untyped-
 
 
 @njit(**_OPTIONS)
-def _contributions(weights, inputs, layers, taps, margin):  # type: ignore[no-untyped-def]
-    hidden = np.zeros((layers + 1, margin + inputs.shape[1]), np.float32)
+def _contributions(weights: np.ndarray, inputs: np.ndarray, layers: int, taps: tuple[int, ...], margin: int) -> np.ndarray:
+    hidden = np.zeros((layers + 1, margin + _rounded(inputs.shape[1])), np.float32)
     result = np.empty(inputs.shape, np.float32)
     for channel in range(len(inputs)):
         _forward(weights[channel], inputs[channel], hidden, taps, margin)
@@ -80,11 +86,11 @@ def _contributions(weights, inputs, layers, taps, margin):  # type: ignore[no-un
 
 
 @njit(**_OPTIONS)
-def _epoch(weights, inputs, parts, errors, shares, gradients, layers, taps, margin):  # type: ignore[no-untyped-def]
+def _epoch(weights: np.ndarray, inputs: np.ndarray, parts: np.ndarray, errors: np.ndarray, shares: np.ndarray, gradients: np.ndarray, layers: int, taps: tuple[int, ...], margin: int) -> None:
     """Bring each channel's part of the prediction up to date, and find its gradient."""
     steps, size = inputs.shape[1], len(taps) + 1
-    hidden = np.zeros((layers + 1, 2 * margin + steps), np.float32)
-    flowing = np.zeros((2, 2 * margin + steps), np.float32)
+    hidden = np.zeros((layers + 1, 2 * margin + _rounded(steps)), np.float32)
+    flowing = np.zeros((2, 2 * margin + _rounded(steps)), np.float32)
     output = hidden[layers, margin:]
     for channel in range(len(inputs)):
         own, gradient, series, part = weights[channel], gradients[channel], inputs[channel], parts[channel]
@@ -112,7 +118,7 @@ def _epoch(weights, inputs, parts, errors, shares, gradients, layers, taps, marg
 
 
 @njit(**_OPTIONS)
-def _adam(weights, gradients, means, squares, penalties, rate, step):  # type: ignore[no-untyped-def]
+def _adam(weights: np.ndarray, gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, penalties: np.ndarray, rate: float, step: int) -> None:
     size, unbias = np.float32(rate / (1 - BETA_1**step)), np.float32(1 / (1 - BETA_2**step))
     for channel in range(len(weights)):
         own, mean, square = weights[channel], means[channel], squares[channel]

@@ -21,6 +21,10 @@ ends as (
         dest as airport,
         flights as arrivals
     from routes
+    {% for model in ['aspm_hourly', 'surface_movements', 'taf_periods'] %}
+        union all by name
+        select distinct airport from {{ ref(model) }}
+    {% endfor %}
 ),
 
 used as (

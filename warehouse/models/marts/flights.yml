@@ -36,7 +36,7 @@ models:
       - {name: line, description: Its line in that file.}
 
   - name: airports
-    description: One row per airport that the loaded data names.
+    description: One row per airport with flights, ASPM hours, surface movements or forecasts.
     columns:
       - &airport {name: airport, description: "IATA code, or the ICAO one where there is none."}
       - {name: name, description: The airport's name.}

@@ -18,6 +18,7 @@ select
     (coalesce(outcomes.duplicate, 0) + files.rows_superseded)::bigint as rows_duplicate,
     coalesce(outcomes.rejected, 0)::bigint as rows_rejected,
     files.footer_lines,
+    files.is_simulated,
     files.loaded_at_utc
 from {{ source('loads', 'files') }} as files
 left join outcomes on files.file_id = outcomes.file_id

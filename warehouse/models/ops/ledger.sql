@@ -2,6 +2,10 @@
 
 select * from {{ ref('flight_ledger') }}
 union all by name
+select * from {{ ref('weather_ledger') }}
+union all by name
+select * from {{ ref('airport_ledger') }}
+union all by name
 select
     *,
     'rejected' as outcome,

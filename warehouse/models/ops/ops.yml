@@ -11,6 +11,7 @@ models:
       - {name: rows_duplicate, description: "Rows that an earlier one held, or that a later file at this path replaced."}
       - {name: rows_rejected, description: Rows in ops.rejected_rows.}
       - {name: footer_lines, description: Totals and notes among the rows.}
+      - {name: is_simulated, description: Whether it holds simulated data.}
       - {name: loaded_at_utc, description: When it was loaded.}
 
   - name: rejected_rows
@@ -31,3 +32,11 @@ models:
       - *line
       - *reason
       - *content
+
+  - name: weather_ledger
+    description: What became of the rows of weather and forecast files. Read ops.files and ops.rejected_rows instead.
+    columns: *ledger
+
+  - name: airport_ledger
+    description: What became of the rows of ASPM, surface and layout files. Read ops.files and ops.rejected_rows instead.
+    columns: *ledger

@@ -11,6 +11,7 @@ sources:
           - {name: sha256, data_type: varchar, description: Hash of its bytes.}
           - {name: hints, data_type: varchar, description: The options that it was read with as JSON.}
           - {name: mapping, data_type: varchar, description: The column mapping that it was read through as JSON.}
+          - {name: is_simulated, data_type: boolean, description: Whether it has a column named SIMULATED.}
           - {name: rows_read, data_type: bigint, description: Rows below the header that are neither blank nor footers.}
           - {name: rows_superseded, data_type: bigint, description: Rows that a later file at the same path replaced.}
           - {name: footer_lines, data_type: bigint, description: Totals and notes among the rows.}

@@ -1,0 +1,156 @@
+"""The `network` job: reads the series, finds the network, writes it back."""
+
+from dataclasses import asdict, dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+
+from knockon.flows.runs import Period, Run, ensure_marts, record
+from knockon.flows.session import Session, say
+from knockon.ml.network.job import Geography, Recipe, find_network
+from knockon.ml.network.series import airport_series, general_series
+from knockon.ml.results import JobResult
+from knockon.warehouse.building import build_marts
+from knockon.warehouse.errors import UserError, naming
+from knockon.warehouse.loading import sha256_of
+from knockon.warehouse.readers.wide import read_wide
+from knockon.warehouse.settings import FileHints
+
+_SOURCES = ("flights", "airport_ids", "user_airports", "series_settings")
+_WEATHER = """
+    select
+        airport as name,
+        hour_utc as time,
+        avg(ln(1 + precipitation_mm)) as rain,
+        avg(greatest(wind_mph - 15, 0)) as wind,
+        avg(10 - least(visibility_mi, 10)) filter (where visibility_mi is not null) as murk,
+        avg(has_thunderstorm::integer) as thunder
+    from marts.weather_hourly
+    where airport in (select airport from marts.airports where departures > 0)
+    group by all
+"""
+_ROUTES = """
+    with routes as (
+        select origin as cause, dest as effect, count(*) as route_flights, count(tail_number) as tails
+        from marts.flights where flight_date between $first and $last and origin <> dest group by all
+    ),
+    carried as (
+        select cause, effect, sum(inherited_delay_min)::bigint as minutes
+        from marts.rotation_flows where flight_date between $first and $last group by all
+    )
+    select cause, effect, route_flights, case when tails > 0 then coalesce(minutes, 0) end as carried_delay_min
+    from routes left join carried using (cause, effect)
+"""
+
+
+@dataclass(frozen=True)
+class NetworkJob:
+    recipe: Recipe = field(default_factory=Recipe)
+    period: Period = field(default_factory=Period)
+    delay: Literal["departure", "arrival"] = "departure"
+    series_file: Path | None = None
+    hints: FileHints = field(default_factory=FileHints)
+    window_days: int | None = None
+    step_days: int | None = None
+
+    def __call__(self, session: Session) -> None:
+        if self.series_file is not None:
+            self._run_on_file(session, self.series_file)
+            return
+        ensure_marts(session)
+        [(first, last)] = session.query(
+            "select min(flight_date), max(flight_date) from marts.flights where flight_date between $first and $last",
+            self.period.bounds,
+        ).rows()
+        if first is None:
+            raise UserError("No loaded flight lies in that period. `knockon status` shows what is loaded.")
+        if self.window_days is None:
+            self._run_on_flights(session)
+            return
+        length, days = self.window_days, (last - first).days + 1
+        if length > days:
+            raise UserError(f"A window of {length} days is longer than the {days} days of flights.")
+        for offset in range(0, days - length + 1, self.step_days or length):
+            window = Period(first + timedelta(offset), first + timedelta(offset + length - 1))
+            said = len(session.summaries)
+            replace(self, period=window)._run_on_flights(session)
+            brief = [line for line in session.summaries[said:] if line.startswith(("SIM", "PCMCI", "DTCN", "Too", "Plac"))]
+            session.summaries[said:] = [f"{window.first} to {window.last}: {' '.join(brief) or 'up to date.'}"]
+        session.summaries.append("Each window is a run in results.runs, and its links are in results.causal_edges.")
+
+    def _run_on_flights(self, session: Session) -> None:
+        settings, event = session.settings, self.delay
+        use_weather = settings.network.use_weather and not self.recipe.as_published
+
+        def work() -> JobResult:
+            slots = session.query(
+                f"select airport as name, slot_start_utc as time, slot_start_local as local_time, counted_{event}s as flights,"
+                f" {'mean_flown_delay_min' if self.recipe.as_published else 'mean_delay_min'} as value"
+                f" from marts.{'delay_series' if event == 'departure' else 'arrival_series'}"
+                " where slot_start_local::date between $first and $last order by name, time",
+                self.period.bounds,
+            )
+            series = airport_series(slots, settings.series.slot_min, session.query(_WEATHER) if use_weather else None)
+            places = session.query("select airport, latitude, longitude from marts.airports")
+            geography = Geography(places, session.query(_ROUTES, self.period.bounds))
+            return _with_omissions(find_network(series, settings.network, self.recipe, geography, say), slots["name"].n_unique(), series.count)
+
+        sources = (*_SOURCES, "weather") if use_weather else _SOURCES
+        self._compare_methods(session, record(session, replace(self._run(session), sources=sources), work))
+
+    def _run_on_file(self, session: Session, file: Path) -> None:
+        with naming(file):
+            wide, times = read_wide(file, self.hints)
+        if self.period != Period():
+            if times is None:
+                raise UserError(f"--from and --to need times in the first column of {file}.")
+            is_inside = times.dt.date().is_between(*self.period.bounds.values())
+            wide, times = wide.filter(is_inside), times.filter(is_inside)
+        if session.draft.is_empty:
+            build_marts(session.draft, session.settings, say)
+
+        def work() -> JobResult:
+            series = general_series(wide, times)
+            return _with_omissions(find_network(series, session.settings.network, self.recipe, None, say), wide.width, series.count)
+
+        self._compare_methods(session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work))
+
+    def _run(self, session: Session) -> Run:
+        experiments = {
+            "series": self.series_file is not None,
+            "as-published": self.recipe.as_published,
+            "arrival": self.delay == "arrival",
+            "window": self.window_days is not None,
+        }
+        settings = session.settings.network.model_dump(exclude=set() if self.recipe.method == "dtcn" else {"dtcn"})
+        parameters = {**settings, **asdict(self.recipe), "delay": self.delay, "series": self.series_file}
+        chosen = [name for name, is_chosen in experiments.items() if is_chosen]
+        return Run("network", self.recipe.method, parameters, self.recipe.seed, self.period, chosen)
+
+    def _compare_methods(self, session: Session, run_id: str | None) -> None:
+        """Mark, in this run and in the other method's newest on the same data, the links that both found."""
+        other = session.query(
+            """
+            select other.run_id from results.runs as this join results.runs as other using (job, variant, input_digest)
+            where this.run_id = ? and other.subject <> this.subject and other.status = 'success'
+                and json_extract(this.parameters, ['from', 'to']) = json_extract(other.parameters, ['from', 'to'])
+            order by other.started_at_utc desc limit 1
+            """,
+            [run_id],
+        )
+        for other_id in other["run_id"]:
+            for marked, compared in ((run_id, other_id), (other_id, run_id)):
+                session.draft.writer().execute(
+                    "update results.causal_edges as edges set is_found_by_other_method = exists ("
+                    " from results.causal_edges as other"
+                    " where other.run_id = ? and other.cause = edges.cause and other.effect = edges.effect"
+                    ") where run_id = ?",
+                    [compared, marked],
+                )
+
+
+def _with_omissions(result: JobResult, offered: int, used: int) -> JobResult:
+    if offered > used >= 2:
+        result.summary.append(f"Left out for too few values, or values that never vary: {offered - used} of {offered}.")
+    return result

@@ -1,0 +1,66 @@
+"""Options that several commands share, and the way a command runs its job."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from knockon.flows.runs import Period
+    from knockon.flows.session import Session
+
+Checked = TypeVar("Checked")
+
+_DATE: dict[str, Any] = {"formats": ["%Y-%m-%d"], "metavar": "YYYY-MM-DD"}
+From = Annotated[datetime | None, typer.Option("--from", help="First date.", **_DATE)]
+To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.", **_DATE)]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, show_default=False, help="Seed of the random numbers.")]
+AsPublished = Annotated[bool, typer.Option("--as-published", help="Follow the paper's own recipe, for comparison.")]
+DateOrder = Annotated[
+    Literal["day-first", "month-first"] | None, typer.Option(help="For a file whose dates could be either.")
+]
+
+
+def new_app(**options: Any) -> typer.Typer:
+    # Rich's help would double the time that `--help` takes.
+    return typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, **options)
+
+
+def period_of(first: datetime | None, last: datetime | None) -> "Period":
+    from knockon.flows.runs import Period
+
+    if first and last and first > last:
+        raise typer.BadParameter("--from is after --to")
+    return Period(first.date() if first else None, last.date() if last else None)
+
+
+def checked(model: Callable[..., Checked], **options: Any) -> Checked:
+    """A pydantic model of those options that were given. A bad value is a wrong call."""
+    from pydantic import ValidationError
+
+    from knockon.flows.settings import explain
+
+    try:
+        return model(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        raise typer.BadParameter(explain(error)) from error
+
+
+def perform(context: typer.Context, job: Callable[["Session"], None]) -> None:
+    """Run a job in a session of its own. `refresh` passes a list in place of a workspace, to collect it instead."""
+    from knockon.flows.session import open_session
+
+    def work() -> None:
+        with open_session(context.obj) as session:
+            job(session)
+
+    if isinstance(context.obj, list):
+        context.obj.append(job)
+    elif os.environ.get("PREFECT_API_URL"):
+        from knockon.flows.orchestration import as_flow
+
+        as_flow(context.obj, context.info_name or "job", work)
+    else:
+        work()

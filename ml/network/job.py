@@ -1,0 +1,186 @@
+"""`network`: which airports pass delay to which, and how fast."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from knockon.ml.geography import block_time_min, distances_mi
+from knockon.ml.network import analysis, pcmci_discovery
+from knockon.ml.network.conditioning import residuals
+from knockon.ml.network.nonlinear import NonlinearTest, nonlinear_p_values
+from knockon.ml.network.placebo import Placebo, make_placebo
+from knockon.ml.network.series import Series, lagged
+from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.network.significance import Discovery, recurrence
+from knockon.ml.network.summary import summarise
+from knockon.ml.results import JobResult
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Literal["pcmci", "dtcn"] = "pcmci"
+    as_published: bool = False
+    seed: int = 0
+    sweep: bool = False
+    nonlinear: NonlinearTest | None = None
+
+
+@dataclass(frozen=True)
+class Geography:
+    """What is known of the airports besides their delays. Discovery never sees it: it is the independent check."""
+
+    airports: pl.DataFrame  # airport, latitude, longitude
+    routes: pl.DataFrame  # cause, effect, route_flights, carried_delay_min
+
+
+def find_network(
+    series: Series,
+    settings: NetworkSettings,
+    recipe: Recipe,
+    geography: Geography | None = None,
+    say: Callable[[str], None] = lambda progress: None,
+) -> JobResult:
+    """The links along which delay spreads, one row per pair, with what was dropped and how far to trust the rest."""
+    result = JobResult()
+    if shortfall := series.shortfall():
+        result.measure(recipe.method, edges=0)
+        result.summary.append(f"Too little data to find a network: {shortfall}. No links are reported.")
+        return result
+    random = np.random.default_rng(recipe.seed)
+    say(f"Finding links among {series.count} series with {recipe.method.upper()}")
+    run = _run_pcmci if recipe.method == "pcmci" else _run_dtcn
+    found, placebo_edges = run(result, series, settings, recipe, geography, say)
+
+    edges = found.edges.with_columns(
+        effect_per_10_min=_effects(series, found.edges, settings),
+        recurrence=pl.Series(recurrence(found, random), dtype=pl.Float64) if found.evidence is not None else None,
+    )
+    edges = edges.sort(pl.col("strength").abs(), descending=True, maintain_order=True)
+    if recipe.nonlinear:
+        say(f"Testing the strongest links with {recipe.nonlinear.upper()}")
+        edges = edges.with_columns(nonlinear_p_value=_nonlinear(series, edges, settings, recipe))
+    if geography is not None:
+        edges = edges.with_columns(is_direct=_indirect_reasons(series, edges, geography).is_null())
+
+    graph = analysis.as_graph(edges, series.count)
+    result.tables["network_airports"] = analysis.describe_airports(graph, series, recipe.seed)
+    if len(edges):
+        result.tables["network_shape"] = analysis.compare_with_random(graph, random)
+        result.tables["network_chains"] = analysis.strongest_chains(graph, series)
+    edges = _named(edges, series).with_columns(method=pl.lit(recipe.method))
+    if geography is not None:
+        edges = edges.join(geography.routes, ["cause", "effect"], "left", maintain_order="left")
+        edges = edges.with_columns(pl.col("route_flights").fill_null(0))
+    result.tables["causal_edges"] = edges.with_columns(
+        period_start_utc=series.time_of(pl.lit(0)), period_end_utc=series.time_of(pl.lit(len(series.values)))
+    )
+    result.tables["edge_candidates"] = _named(found.pairs.drop_nulls("dropped_by"), series).drop("lag_min")
+    summarise(result, series, recipe.method, placebo_edges, None if geography is None else geography.routes)
+    return result
+
+
+def _run_pcmci(
+    result: JobResult,
+    series: Series,
+    settings: NetworkSettings,
+    recipe: Recipe,
+    geography: Geography | None,
+    say: Callable[[str], None],
+) -> tuple[Discovery, float | None]:
+    discover = pcmci_discovery.discover_as_published if recipe.as_published else pcmci_discovery.discover
+    found = discover(series, settings)
+    say("Running the placebo")
+    lookback = 2 * settings.max_lag(series.step_min, series.is_airports)
+    placebo = make_placebo(series, lookback, np.random.default_rng(recipe.seed))
+    if recipe.sweep:
+        say("Sweeping pc_alpha and parents")
+        result.tables["pcmci_sweep"] = _sweep(series, placebo, settings)
+    return found, placebo.count(discover(placebo.series, settings).edges)
+
+
+def _run_dtcn(
+    result: JobResult,
+    series: Series,
+    settings: NetworkSettings,
+    recipe: Recipe,
+    geography: Geography | None,
+    say: Callable[[str], None],
+) -> tuple[Discovery, float | None]:
+    from knockon.ml.network.dtcn import discovery, forecasting
+
+    if recipe.sweep:
+        say("Searching layers and kernel sizes")
+        result.tables["dtcn_search"] = search = forecasting.search_size(series, settings, recipe.seed, recipe.as_published)
+        best = search.filter("is_selected").select("layers", "kernel").row(0, named=True)
+        settings = settings.model_copy(update={"dtcn": settings.dtcn.model_copy(update=best)})
+        result.summary.append(f"The search chose {best['layers']} layers and a kernel of {best['kernel']}.")
+
+    def discover(data: Series) -> tuple[Discovery, discovery.Fit]:
+        found, model = discovery.discover(data, settings, np.random.default_rng(recipe.seed), recipe.as_published)
+        if recipe.as_published and geography is not None:
+            found = found.without(_indirect_reasons(data, found.edges, geography))
+        return found, model
+
+    found, model = discover(series)
+    forecasting.add_predictions(result, series, model, settings.dtcn, recipe.seed, recipe.as_published)
+    say("Running the placebo")
+    placebo = make_placebo(series, model.shape.reach + 1, np.random.default_rng(recipe.seed))
+    return found, placebo.count(discover(placebo.series)[0].edges)
+
+
+def _sweep(series: Series, placebo: Placebo, settings: NetworkSettings) -> pl.DataFrame:
+    """The paper's recipe at each pc_alpha and number of parents."""
+    grams = [pcmci_discovery.published_gram(data, settings) for data in (series, placebo.series)]
+    rows = []
+    for alpha, parents in product((0.05, 0.1, 0.3, 0.5, 0.7, 1.0), range(5)):
+        trial = settings.model_copy(update={"pc_alpha": alpha, "max_parents": parents})
+        found, by_chance = (pcmci_discovery.discover_as_published(series, trial, gram) for gram in grams)
+        airports = len({*found.edges["cause"], *found.edges["effect"]})
+        rows.append((alpha, parents, len(found.pairs), len(found.edges), airports, placebo.count(by_chance.edges)))
+    names = ["pc_alpha", "max_parents", "first_stage_pairs", "edges", "airports", "placebo_edges"]
+    return pl.DataFrame(rows, names, orient="row")
+
+
+def _effects(series: Series, edges: pl.DataFrame, settings: NetworkSettings) -> pl.Series:
+    """Minutes at the effect for ten more at the cause, at the edge's lag, given both ends' past and what they share."""
+    max_lag = settings.max_lag(series.step_min, series.is_airports)
+    own_past = [[(index, lag) for lag in range(1, min(2, max_lag) + 1)] for index in range(series.count)]
+    weighted = series.anomalies * series.weights
+    shocks = residuals(series, weighted, own_past, max_lag, use_mean=series.count >= pcmci_discovery.FEW_AIRPORTS).values
+    minutes = np.divide(shocks, series.weights, out=np.zeros_like(shocks), where=series.weights > 0)
+    effects = []
+    for cause, effect, lag in edges.select("cause", "effect", "lag_steps").iter_rows():
+        push = lagged(minutes[:, cause], lag)
+        weighted_push = push * (lagged(series.weights[:, cause], lag) * series.weights[:, effect]) ** 2
+        spread = weighted_push @ push
+        effects.append(10 * weighted_push @ minutes[:, effect] / spread if spread > 0 else None)
+    return pl.Series(effects, dtype=pl.Float64)
+
+
+def _nonlinear(series: Series, edges: pl.DataFrame, settings: NetworkSettings, recipe: Recipe) -> pl.Series:
+    assert recipe.nonlinear
+    values = np.nan_to_num(series.values)
+    if not recipe.as_published:
+        values = pcmci_discovery.without_shared_causes(series, settings.max_lag(series.step_min, series.is_airports))[0]
+    tested = nonlinear_p_values(values, series.weights > 0, edges.head(settings.nonlinear_links), recipe.nonlinear, recipe.seed)
+    return pl.Series(tested + [None] * (len(edges) - len(tested)), dtype=pl.Float64)
+
+
+def _indirect_reasons(series: Series, edges: pl.DataFrame, geography: Geography) -> pl.Series:
+    assert series.step_min
+    places = pl.DataFrame({"airport": series.names}).join(geography.airports, "airport", "left", maintain_order="left")
+    flight_min = block_time_min(distances_mi(places["latitude"].to_numpy(), places["longitude"].to_numpy()))
+    return analysis.indirect_reasons(edges, flight_min + np.nanmean(series.values, axis=0)[:, None], series.step_min)
+
+
+def _named(pairs: pl.DataFrame, series: Series) -> pl.DataFrame:
+    names = pl.Series(series.names)
+    return pairs.with_columns(
+        cause=names.gather(pairs["cause"]),
+        effect=names.gather(pairs["effect"]),
+        lag_min=pl.col("lag_steps") * pl.lit(series.step_min, pl.Float64),
+    )

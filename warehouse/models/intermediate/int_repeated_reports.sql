@@ -1,0 +1,21 @@
+{{ config(materialized='table') }}
+
+with reports as (
+    select * from {{ ref('stg_weather') }}
+    where rejection is null
+),
+
+repeated as (
+    select
+        station,
+        observed_at_utc
+    from {{ ref('stg_weather') }}
+    group by all
+    having count(*) > 1
+)
+
+select
+    reports.*,
+    {{ repeats('reports.station, reports.observed_at_utc') }}
+from reports
+inner join repeated on reports.station = repeated.station and reports.observed_at_utc = repeated.observed_at_utc

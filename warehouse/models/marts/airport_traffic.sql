@@ -1,0 +1,75 @@
+{{ config(materialized='view') }}
+
+with aspm as (
+    select * from {{ ref('aspm_hourly') }}
+),
+
+events as (
+    select
+        origin as airport,
+        {{ floor_to('scheduled_departure_utc', 60) }} as hour_utc,
+        1 as departures,
+        0 as arrivals,
+        case when is_cancelled is not true then departure_lateness_min end as departure_lateness_min,
+        taxi_out_min
+    from {{ ref('flights') }}
+    union all by name
+    select
+        dest as airport,
+        {{ floor_to('scheduled_arrival_utc', 60) }} as hour_utc,
+        0 as departures,
+        1 as arrivals,
+        arrival_lateness_min,
+        taxi_in_min,
+        arrival_delay_min - departure_delay_min as block_delay_min
+    from {{ ref('flights') }}
+),
+
+from_flights as (
+    select
+        airport,
+        hour_utc,
+        {% for event in ['departure', 'arrival'] %}
+            sum({{ event }}s)::integer as scheduled_{{ event }}s,
+            count({{ event }}_lateness_min)::integer as measured_{{ event }}s,
+            100 * avg(({{ event }}_lateness_min < 15)::integer) as on_time_gate_{{ event }}_pct,
+            avg({{ event }}_lateness_min) as gate_{{ event }}_delay_min,
+        {% endfor %}
+        avg(taxi_out_min) as taxi_out_min,
+        avg(taxi_in_min) as taxi_in_min,
+        avg(case when block_delay_min < 0 then 0 else block_delay_min end) as block_delay_min
+    from events
+    where hour_utc is not null
+    group by airport, hour_utc
+),
+
+-- ASPM counts more flights than BTS does, so an hour that one of its days lacks is not filled in from the flights.
+aspm_days as (
+    select distinct
+        aspm.airport,
+        unnest(
+            range(
+                {{ to_utc('aspm.local_date::timestamp', 'airports.timezone') }},
+                {{ to_utc('(aspm.local_date + 1)::timestamp', 'airports.timezone') }},
+                interval 1 hour
+            )
+        ) as hour_utc
+    from (select distinct airport, local_date from aspm) as aspm
+    inner join {{ ref('airports') }} as airports on aspm.airport = airports.airport
+)
+
+select
+    airport,
+    hour_utc,
+    'aspm' as source,
+    * exclude (airport, hour_utc, local_date)
+from aspm
+union all by name
+select
+    *,
+    'flights' as source
+from from_flights
+where not exists (
+    select 1 from aspm_days
+    where aspm_days.airport = from_flights.airport and aspm_days.hour_utc = from_flights.hour_utc
+)

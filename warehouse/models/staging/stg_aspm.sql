@@ -1,0 +1,39 @@
+with hours as (
+    select
+        aspm.* exclude (airport),
+        codes.airport,
+        aspm.airport as written_airport,
+        directory.timezone,
+        aspm.local_date + to_hours(aspm.local_hour) as hour_local,
+        {{ to_utc('hour_local', 'directory.timezone') }} as latest_utc
+    from {{ source('records', 'aspm') }} as aspm
+    left join {{ ref('int_airport_codes') }} as codes on aspm.airport = codes.code
+    left join {{ ref('int_airport_directory') }} as directory on codes.airport = directory.airport
+),
+
+placed as (
+    select
+        *,
+        -- One row stands for both of the hours that share a clock in autumn. It goes to the first, unless it says not.
+        case
+            when
+                {{ to_local('latest_utc - interval 1 hour', 'timezone') }} = hour_local
+                and utc_hour is distinct from hour(latest_utc)
+                then latest_utc - interval 1 hour
+            else latest_utc
+        end as hour_utc,
+        case when airport is null then {{ unknown_airport('written_airport') }}
+            when
+                {{ to_local('latest_utc', 'timezone') }} <> hour_local and scheduled_departures + scheduled_arrivals
+                + coalesce(measured_departures + measured_arrivals, 0) = 0
+                then 'hour ' || local_hour || ' did not exist on ' || local_date || ', when the clocks went forward'
+            when least(scheduled_departures, scheduled_arrivals, measured_departures, measured_arrivals) < 0
+                then 'has a negative number of flights'
+        end as rejection
+    from hours
+)
+
+select
+    *,
+    {{ repeats('airport, hour_local, hour_utc') }}
+from placed
