@@ -53,9 +53,17 @@ def full_width_columns() -> dict[str, str]:
         airport_id = f"10000 + ascii({end}) % 32 * 1024 + ascii({end}[2]) % 32 * 32 + ascii({end}[3]) % 32"
         columns |= {f"{end}AirportID": airport_id, f"{end}AirportSeqID": f"({airport_id}) * 100"}
         columns |= {f"{end}CityMarketID": airport_id, end: end, f"{end}CityName": "'Minneapolis, MN'"}
-        columns |= {f"{end}State": "'MN'", f"{end}StateFips": "'27'", f"{end}StateName": "'Minnesota'", f"{end}Wac": "63"}
+        columns |= {
+            f"{end}State": "'MN'",
+            f"{end}StateFips": "'27'",
+            f"{end}StateName": "'Minnesota'",
+            f"{end}Wac": "63",
+        }
     for event, groups in (("Dep", "DepartureDelayGroups"), ("Arr", "ArrivalDelayGroups")):
-        columns |= {f"CRS{event}Time": clock(f"crs{event}time"), f"{event}Time": clock(f"nullif({event}time::varchar, '')")}
+        columns |= {
+            f"CRS{event}Time": clock(f"crs{event}time"),
+            f"{event}Time": clock(f"nullif({event}time::varchar, '')"),
+        }
         columns |= {f"{event}Delay": decimal(f"{event}delay"), f"{event}Del15": decimal(f"{event}delay >= 15")}
         columns |= {f"{event}DelayMinutes": decimal(f"if({event}delay < 0, 0, {event}delay)")}
         columns |= {groups: f"{event}delay::integer // 15", f"{event}TimeBlk": "'0900-0959'"}
@@ -78,7 +86,9 @@ def write_full_width(source: Path, folder: Path) -> None:
     select = ", ".join(f'{sql} as "{name}"' for name, sql in columns.items())
     for month in sorted(source.glob("*.parquet")):
         rows = duckdb.read_parquet(str(month)).project(select)
-        quoted = ", ".join(f'"{name}"' for name, kind in zip(rows.columns, rows.types, strict=True) if kind == "VARCHAR")
+        quoted = ", ".join(
+            f'"{name}"' for name, kind in zip(rows.columns, rows.types, strict=True) if kind == "VARCHAR"
+        )
         duckdb.execute(f"copy rows to ? (force_quote ({quoted}))", [str(folder / f"{month.stem}.csv")])
 
 

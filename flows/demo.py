@@ -23,7 +23,7 @@ def run_demo(folder: Path) -> None:
         as_task("simulated", partial(_simulated, Workspace(folder / "simulated")))
 
     as_flow(Workspace(folder / "nyc"), "demo", work)
-    print(f"\nTry:\n  knockon -w {folder / 'nyc'} status\n  knockon -w {folder / 'simulated'} sql \"{_QUERY}\"")
+    print(f'\nTry:\n  knockon -w {folder / "nyc"} status\n  knockon -w {folder / "simulated"} sql "{_QUERY}"')
 
 
 def nyc_files() -> list[Path]:

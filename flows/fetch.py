@@ -55,5 +55,7 @@ class FetchJob:
             raise UserError("Name stations with --station, or load flights first to fetch for their airports.")
         # The Mesonet knows a station of the lower 48 states without its K.
         codes = sorted({code[1:] if len(code) == 4 and code[0] == "K" else code for code in codes})
-        groups = [{"station": codes[start : start + STATIONS_A_REQUEST]} for start in range(0, len(codes), STATIONS_A_REQUEST)]
+        groups = [
+            {"station": codes[start : start + STATIONS_A_REQUEST]} for start in range(0, len(codes), STATIONS_A_REQUEST)
+        ]
         return groups + [{"network": [network.upper()]} for network in self.networks]

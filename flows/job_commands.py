@@ -40,7 +40,8 @@ def network(
     context: typer.Context,
     method: Annotated[Literal["pcmci", "dtcn"], typer.Option(help="How links are found.")] = "pcmci",
     series: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use a wide table, one column a series, in place of the flights.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Use a wide table, one column a series, in place of the flights."),
     ] = None,
     delay: Annotated[Literal["departure", "arrival"], typer.Option(help="Which delay the series hold.")] = "departure",
     window: Annotated[

@@ -5,7 +5,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
-
 from knockon.flows.runs import Period, Run, ensure_marts, record
 from knockon.flows.session import Session, say
 from knockon.ml.network.job import Geography, Recipe, find_network
@@ -75,7 +74,9 @@ class NetworkJob:
             window = Period(first + timedelta(offset), first + timedelta(offset + length - 1))
             said = len(session.summaries)
             replace(self, period=window)._run_on_flights(session)
-            brief = [line for line in session.summaries[said:] if line.startswith(("SIM", "PCMCI", "DTCN", "Too", "Plac"))]
+            brief = [
+                line for line in session.summaries[said:] if line.startswith(("SIM", "PCMCI", "DTCN", "Too", "Plac"))
+            ]
             session.summaries[said:] = [f"{window.first} to {window.last}: {' '.join(brief) or 'up to date.'}"]
         session.summaries.append("Each window is a run in results.runs, and its links are in results.causal_edges.")
 
@@ -94,7 +95,11 @@ class NetworkJob:
             series = airport_series(slots, settings.series.slot_min, session.query(_WEATHER) if use_weather else None)
             places = session.query("select airport, latitude, longitude from marts.airports")
             geography = Geography(places, session.query(_ROUTES, self.period.bounds))
-            return _with_omissions(find_network(series, settings.network, self.recipe, geography, say), slots["name"].n_unique(), series.count)
+            return _with_omissions(
+                find_network(series, settings.network, self.recipe, geography, say),
+                slots["name"].n_unique(),
+                series.count,
+            )
 
         sources = (*_SOURCES, "weather") if use_weather else _SOURCES
         self._compare_methods(session, record(session, replace(self._run(session), sources=sources), work))
@@ -112,9 +117,13 @@ class NetworkJob:
 
         def work() -> JobResult:
             series = general_series(wide, times)
-            return _with_omissions(find_network(series, session.settings.network, self.recipe, None, say), wide.width, series.count)
+            return _with_omissions(
+                find_network(series, session.settings.network, self.recipe, None, say), wide.width, series.count
+            )
 
-        self._compare_methods(session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work))
+        self._compare_methods(
+            session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work)
+        )
 
     def _run(self, session: Session) -> Run:
         experiments = {

@@ -24,7 +24,11 @@ def places() -> pl.DataFrame:
             for code, airport in known.items()
             if airport["icao"] == f"K{code}" and code not in busy and airport["subd"] != "Indiana"
         ),
-        key=lambda code: ("International" not in known[code]["name"], "Regional" not in known[code]["name"], code[::-1]),
+        key=lambda code: (
+            "International" not in known[code]["name"],
+            "Regional" not in known[code]["name"],
+            code[::-1],
+        ),
     )
     rows = [(code, known[code]["lat"], known[code]["lon"], known[code]["tz"]) for code in busy + others]
     return pl.DataFrame(rows, ["airport", "latitude", "longitude", "timezone"], orient="row")
@@ -39,7 +43,9 @@ def write_network(folder: Path, scenario: NetworkScenario) -> str:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, table in (("flights", flights), ("weather", weather)):
-            table.with_columns(SIMULATED=1).write_csv(folder / f"simulated-{name}.csv", null_value="M" * (name == "weather"))
+            table.with_columns(SIMULATED=1).write_csv(
+                folder / f"simulated-{name}.csv", null_value="M" * (name == "weather")
+            )
         simulated.links.with_columns(is_simulated=True).write_json(truth)
     except OSError as error:
         raise UserError(f"Cannot write to {folder}: {error}.") from error

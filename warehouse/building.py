@@ -64,9 +64,12 @@ def input_digest(connection: DuckDBPyConnection, sources: Collection[str]) -> st
 
 
 def _file_versions(connection: DuckDBPyConnection) -> dict[str, str]:
-    files = connection.execute("select kind, file_id, sha256, hints, mapping from raw.files order by file_id").fetchall()
+    files = connection.execute(
+        "select kind, file_id, sha256, hints, mapping from raw.files order by file_id"
+    ).fetchall()
     return {
-        layout.table: json.dumps([file for kind, *file in files if layout.kind in kind.split("+")]) for layout in LAYOUTS
+        layout.table: json.dumps([file for kind, *file in files if layout.kind in kind.split("+")])
+        for layout in LAYOUTS
     }
 
 

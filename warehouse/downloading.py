@@ -55,7 +55,12 @@ class Downloader:
             return max(backoff(state), getattr(state.outcome and state.outcome.exception(), "wait_s", 0))
 
         passing = (BadReply, httpx.RequestError)
-        retrying = Retrying(stop=stop_after_attempt(self.settings.attempts), wait=wait, retry=retry_if_exception_type(passing), reraise=True)
+        retrying = Retrying(
+            stop=stop_after_attempt(self.settings.attempts),
+            wait=wait,
+            retry=retry_if_exception_type(passing),
+            reraise=True,
+        )
         try:
             return retrying(attempt)
         except passing as error:
@@ -68,10 +73,15 @@ class Downloader:
         time.sleep(max(self._last_request + self.settings.pause_s - time.monotonic(), 0))
         headers = {"User-Agent": f"knockon/{version('knockon')}", **options.pop("headers", {})}
         try:
-            with httpx.stream("GET", url, headers=headers, timeout=httpx.Timeout(300, connect=20), follow_redirects=True, **options) as reply:
+            with httpx.stream(
+                "GET", url, headers=headers, timeout=httpx.Timeout(300, connect=20), follow_redirects=True, **options
+            ) as reply:
                 if reply.status_code in (408, 429) or reply.is_server_error:
                     asked = reply.headers.get("Retry-After", "")
-                    raise BadReply(f"the server answered {reply.status_code}", min(int(asked), _LONGEST_WAIT_S) if asked.isdigit() else 0)
+                    raise BadReply(
+                        f"the server answered {reply.status_code}",
+                        min(int(asked), _LONGEST_WAIT_S) if asked.isdigit() else 0,
+                    )
                 yield reply
         finally:
             self._last_request = time.monotonic()
@@ -81,7 +91,10 @@ class Downloader:
             text = " ".join(next(reply.iter_text(300), "").split())
             raise UserError(f"{what} was refused with {reply.status_code}: {text}")
         size = int(reply.headers.get("Content-Length", 0)) or None
-        with self.partial.open("wb") as file, tqdm(desc=what, total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+        with (
+            self.partial.open("wb") as file,
+            tqdm(desc=what, total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar,
+        ):
             for chunk in reply.iter_bytes():
                 bar.update(file.write(chunk))
                 if file.tell() > MAX_FILE_BYTES:

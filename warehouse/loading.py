@@ -88,7 +88,11 @@ def _mapping_key(mapping: Mapping) -> str:
 
 
 def _insert(
-    connection: DuckDBPyConnection, path: Path, sha256: Future[str], hints: FileHints, batches: Iterable[tuple[str, Rows]]
+    connection: DuckDBPyConnection,
+    path: Path,
+    sha256: Future[str],
+    hints: FileHints,
+    batches: Iterable[tuple[str, Rows]],
 ) -> LoadedFile:
     [(file_id,)] = connection.execute("select coalesce(max(file_id), 0) + 1 from raw.files").fetchall()
     loaded = LoadedFile(path, file_id)
@@ -153,7 +157,9 @@ def _replace(
             return replaced + forget_file(connection, old_id)
         overlap = f"delete from {table} where file_id = ? and {day} between ? and ?"
         [(count,)] = connection.execute(overlap, [old_id, new_first, new_last]).fetchall()
-        connection.execute("update raw.files set rows_superseded = rows_superseded + ? where file_id = ?", [count, old_id])
+        connection.execute(
+            "update raw.files set rows_superseded = rows_superseded + ? where file_id = ?", [count, old_id]
+        )
         replaced += count
     return replaced
 

@@ -53,7 +53,9 @@ def _invoke(folder: str, manifest: Any, *arguments: str) -> Any:
         ]
     )
     if not outcome.success:
-        causes = [outcome.exception] if outcome.exception else [r.message for r in outcome.result if r.status == "error"]
+        causes = (
+            [outcome.exception] if outcome.exception else [r.message for r in outcome.result if r.status == "error"]
+        )
         raise RuntimeError(f"dbt failed: {'; '.join(map(str, causes))}")
     return outcome.result
 

@@ -88,7 +88,13 @@ def strongest_chains(graph: nx.DiGraph, series: Series) -> pl.DataFrame:
         )
         paths = heapq.nlargest(500, longer)
         rows += [
-            (links, rank, " > ".join(series.names[node] for node in path), strength, series.step_min and lag * series.step_min)
+            (
+                links,
+                rank,
+                " > ".join(series.names[node] for node in path),
+                strength,
+                series.step_min and lag * series.step_min,
+            )
             for rank, (strength, lag, path) in enumerate(paths[:_CHAINS_A_LENGTH], 1)
         ]
     return pl.DataFrame(rows, ["links", "rank", "chain", "strength", "lag_min"], orient="row")
@@ -102,7 +108,11 @@ def indirect_reasons(edges: pl.DataFrame, longest_direct_min: np.ndarray, step_m
     quick.add_weighted_edges_from(link for link in links if link[2] * step_min < longest_direct_min[link[:2]])
     shortest = dict(nx.all_pairs_dijkstra_path_length(quick))
     reasons = [
-        "flight_time" if not quick.has_edge(cause, effect) else "shorter_path" if shortest[cause][effect] < lag else None
+        "flight_time"
+        if not quick.has_edge(cause, effect)
+        else "shorter_path"
+        if shortest[cause][effect] < lag
+        else None
         for cause, effect, lag in links
     ]
     return pl.Series(reasons, dtype=pl.String)

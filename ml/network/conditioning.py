@@ -59,7 +59,9 @@ def residuals(
         links = sorted(parents[effect])
         columns = [padded[cause, rows - lag] for cause, lag in links]
         if series.weather is not None:
-            columns += _at_lags(series.weather[:, effect], rows - max_lag, range(0, 3 * series.day // 24, series.day // 24))
+            columns += _at_lags(
+                series.weather[:, effect], rows - max_lag, range(0, 3 * series.day // 24, series.day // 24)
+            )
         if drivers is not None and estimates is not None:
             others = estimates - np.outer(drivers.shocks[:, effect], drivers.loadings[effect])
             columns += _at_lags(others, rows - max_lag, range(max_lag + 1))

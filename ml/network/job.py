@@ -12,7 +12,7 @@ from knockon.ml.geography import block_time_min, distances_mi
 from knockon.ml.network import analysis, pcmci_discovery
 from knockon.ml.network.conditioning import residuals
 from knockon.ml.network.nonlinear import NonlinearTest, nonlinear_p_values
-from knockon.ml.network.placebo import Placebo, make_placebo
+from knockon.ml.network.placebo import make_placebo, placebo_count
 from knockon.ml.network.series import Series, lagged
 from knockon.ml.network.settings import NetworkSettings
 from knockon.ml.network.significance import Discovery, recurrence
@@ -95,11 +95,11 @@ def _run_pcmci(
     found = discover(series, settings)
     say("Running the placebo")
     lookback = 2 * settings.max_lag(series.step_min, series.is_airports)
-    placebo = make_placebo(series, lookback, np.random.default_rng(recipe.seed))
+    placebo = make_placebo(series, lookback, recipe.seed)
     if recipe.sweep:
         say("Sweeping pc_alpha and parents")
         result.tables["pcmci_sweep"] = _sweep(series, placebo, settings)
-    return found, placebo.count(discover(placebo.series, settings).edges)
+    return found, placebo_count(placebo, discover(placebo, settings).edges)
 
 
 def _run_dtcn(
@@ -114,7 +114,9 @@ def _run_dtcn(
 
     if recipe.sweep:
         say("Searching layers and kernel sizes")
-        result.tables["dtcn_search"] = search = forecasting.search_size(series, settings, recipe.seed, recipe.as_published)
+        result.tables["dtcn_search"] = search = forecasting.search_size(
+            series, settings, recipe.seed, recipe.as_published
+        )
         best = search.filter("is_selected").select("layers", "kernel").row(0, named=True)
         settings = settings.model_copy(update={"dtcn": settings.dtcn.model_copy(update=best)})
         result.summary.append(f"The search chose {best['layers']} layers and a kernel of {best['kernel']}.")
@@ -128,19 +130,21 @@ def _run_dtcn(
     found, model = discover(series)
     forecasting.add_predictions(result, series, model, settings.dtcn, recipe.seed, recipe.as_published)
     say("Running the placebo")
-    placebo = make_placebo(series, model.shape.reach + 1, np.random.default_rng(recipe.seed))
-    return found, placebo.count(discover(placebo.series)[0].edges)
+    placebo = make_placebo(series, model.shape.reach + 1, recipe.seed)
+    return found, placebo_count(placebo, discover(placebo)[0].edges)
 
 
-def _sweep(series: Series, placebo: Placebo, settings: NetworkSettings) -> pl.DataFrame:
+def _sweep(series: Series, placebo: Series, settings: NetworkSettings) -> pl.DataFrame:
     """The paper's recipe at each pc_alpha and number of parents."""
-    grams = [pcmci_discovery.published_gram(data, settings) for data in (series, placebo.series)]
+    grams = [pcmci_discovery.published_gram(data, settings) for data in (series, placebo)]
     rows = []
     for alpha, parents in product((0.05, 0.1, 0.3, 0.5, 0.7, 1.0), range(5)):
         trial = settings.model_copy(update={"pc_alpha": alpha, "max_parents": parents})
         found, by_chance = (pcmci_discovery.discover_as_published(series, trial, gram) for gram in grams)
         airports = len({*found.edges["cause"], *found.edges["effect"]})
-        rows.append((alpha, parents, len(found.pairs), len(found.edges), airports, placebo.count(by_chance.edges)))
+        rows.append(
+            (alpha, parents, len(found.pairs), len(found.edges), airports, placebo_count(placebo, by_chance.edges))
+        )
     names = ["pc_alpha", "max_parents", "first_stage_pairs", "edges", "airports", "placebo_edges"]
     return pl.DataFrame(rows, names, orient="row")
 
@@ -150,7 +154,9 @@ def _effects(series: Series, edges: pl.DataFrame, settings: NetworkSettings) -> 
     max_lag = settings.max_lag(series.step_min, series.is_airports)
     own_past = [[(index, lag) for lag in range(1, min(2, max_lag) + 1)] for index in range(series.count)]
     weighted = series.anomalies * series.weights
-    shocks = residuals(series, weighted, own_past, max_lag, use_mean=series.count >= pcmci_discovery.FEW_AIRPORTS).values
+    shocks = residuals(
+        series, weighted, own_past, max_lag, use_mean=series.count >= pcmci_discovery.FEW_AIRPORTS
+    ).values
     minutes = np.divide(shocks, series.weights, out=np.zeros_like(shocks), where=series.weights > 0)
     effects = []
     for cause, effect, lag in edges.select("cause", "effect", "lag_steps").iter_rows():
@@ -166,7 +172,9 @@ def _nonlinear(series: Series, edges: pl.DataFrame, settings: NetworkSettings, r
     values = np.nan_to_num(series.values)
     if not recipe.as_published:
         values = pcmci_discovery.without_shared_causes(series, settings.max_lag(series.step_min, series.is_airports))[0]
-    tested = nonlinear_p_values(values, series.weights > 0, edges.head(settings.nonlinear_links), recipe.nonlinear, recipe.seed)
+    tested = nonlinear_p_values(
+        values, series.weights > 0, edges.head(settings.nonlinear_links), recipe.nonlinear, recipe.seed
+    )
     return pl.Series(tested + [None] * (len(edges) - len(tested)), dtype=pl.Float64)
 
 

@@ -36,5 +36,7 @@ def nonlinear_p_values(
         x, y = lagged(values[:, cause], lag), values[:, effect]
         conditions = np.column_stack([lagged(x, 1), lagged(y, 1)])[steps]
         conditions = conditions[:, conditions.std(axis=0) > 0]
-        p_values.append(float(tester.run_test_raw(x[steps, None], y[steps, None], conditions if conditions.size else None)[1]))
+        p_values.append(
+            float(tester.run_test_raw(x[steps, None], y[steps, None], conditions if conditions.size else None)[1])
+        )
     return p_values

@@ -46,7 +46,9 @@ def pcmci(series: np.ndarray | LaggedGram, max_lag: int, pc_alpha: float, max_pa
     return Pcmci(parents, values, freedom)
 
 
-def _select_parents(gram: LaggedGram, target: int, parents: np.ndarray, alpha: float, most_conditions: int) -> np.ndarray:
+def _select_parents(
+    gram: LaggedGram, target: int, parents: np.ndarray, alpha: float, most_conditions: int
+) -> np.ndarray:
     """PC1: test each candidate given the strongest others, with one condition more each round."""
     weakest = np.full(len(parents), np.inf)
     for size in range(most_conditions + 1):

@@ -40,11 +40,10 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
     shocks = residuals(series, series.scores, parents, max_lag, drivers, leave_out_causes=True)
 
     is_shortlisted = np.abs(found.values).max(axis=0) >= critical_value(_SHORTLIST_ALPHA, found.freedom.min())
-    np.fill_diagonal(is_shortlisted, False)
-    effect, cause = np.nonzero(is_shortlisted.T)
+    effect, cause = np.nonzero((is_shortlisted & series.tested_pairs()).T)
     tests = _test_by_day(series, shocks, cause, effect, max_lag, has_drivers=drivers is not None)
     weights = traffic_weights(series.volume)[cause, effect]
-    pairs = series.count * (series.count - 1)
+    pairs = max(int(series.tested_pairs().sum()), 1)
     q = q_values(np.minimum(tests.p / weights, 1), pairs)
     values = found.values[:, cause, effect]
     strength = values.max(axis=0, initial=-1)

@@ -1,6 +1,6 @@
 """Moves each series by its own number of whole days, which leaves no real link, and counts what a method still finds."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,21 +8,17 @@ import polars as pl
 from knockon.ml.network.series import Series
 
 
-@dataclass(frozen=True)
-class Placebo:
-    series: Series
-    is_apart: np.ndarray  # Cause × effect: moved further apart than the method looks back.
-
-    def count(self, edges: pl.DataFrame) -> float | None:
-        """The edges among the pairs that are apart, scaled to all pairs."""
-        if not self.is_apart.any():
-            return None
-        pairs = self.series.count * (self.series.count - 1)
-        return self.is_apart[edges["cause"], edges["effect"]].sum() * pairs / self.is_apart.sum()
+def make_placebo(series: Series, lookback_steps: int, seed: int) -> Series:
+    """Only pairs that are moved out of the method's reach are tested. A bad day often has a bad day after it, so that
+    takes two days at least."""
+    shifts = np.random.default_rng(seed).permutation(np.arange(series.count) * series.days // series.count)
+    gap = (shifts[None, :] - shifts[:, None]) % series.days
+    is_apart = (gap >= 2) & (gap <= series.days - 2) & (gap * series.day > lookback_steps)
+    return replace(series.shifted(shifts), ignored_pairs=~is_apart)
 
 
-def make_placebo(series: Series, lookback_steps: int, random: np.random.Generator) -> Placebo:
-    shifts = random.permutation(np.arange(series.count) * series.days // series.count)
-    # Moving the effect later than the cause only lengthens a link's lag, which must take it out of the method's reach.
-    gap = (shifts[None, :] - shifts[:, None]) % series.days * series.day
-    return Placebo(series.shifted(shifts), (gap > lookback_steps) & (gap < len(series.values) - series.day // 2))
+def placebo_count(placebo: Series, edges: pl.DataFrame) -> float | None:
+    """The edges among the tested pairs, scaled to all pairs."""
+    tested = placebo.tested_pairs()
+    pairs = placebo.count * (placebo.count - 1)
+    return float(tested[edges["cause"], edges["effect"]].sum() * pairs / tested.sum()) if tested.any() else None

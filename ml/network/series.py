@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
+from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
 
 from knockon.ml.results import UnusableInput
@@ -12,6 +13,7 @@ from knockon.ml.results import UnusableInput
 LEAST_DAYS = 14
 LEAST_STEPS = 100
 _LEAST_OBSERVED_STEPS = 50
+_SEASON_DAYS = 21
 _MOST_CELLS = 200_000_000
 _FLIGHTS_FOR_HALF_WEIGHT = 3
 # Days are cut at 08:00 UTC, when the fewest US flights leave.
@@ -33,6 +35,7 @@ class Series:
     step_min: float | None
     is_airports: bool
     weather: np.ndarray | None = None  # Steps × series × measures, as anomalies.
+    ignored_pairs: np.ndarray | None = None  # Cause × effect: pairs that are not to be tested.
 
     @property
     def days(self) -> int:
@@ -49,6 +52,10 @@ class Series:
     @property
     def has_days(self) -> bool:
         return self.day > 1 and self.day * (self.step_min or 0) == 1440
+
+    def tested_pairs(self) -> np.ndarray:
+        others = ~np.eye(self.count, dtype=bool)
+        return others if self.ignored_pairs is None else others & ~self.ignored_pairs
 
     def time_of(self, step: pl.Expr) -> pl.Expr:
         if self.start is None or self.step_min is None:
@@ -102,7 +109,9 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
         if times.n_unique() < len(times):
             raise UnusableInput(f"The time {times.filter(times.is_duplicated())[0]} has more than one row.")
         if gap < 28 * 86400 and (seconds % gap).any():
-            raise UnusableInput(f"The times are not evenly spaced: most are {timedelta(seconds=gap)} apart, but not all.")
+            raise UnusableInput(
+                f"The times are not evenly spaced: most are {timedelta(seconds=gap)} apart, but not all."
+            )
         steps, step_min = (seconds // gap, gap / 60) if gap < 28 * 86400 else (times.rank().cast(int) - 1, None)
         period = 86400 // gap if 86400 % gap == 0 and gap >= 300 else 1
     rows = wide.with_columns(steps.alias("\0")).unpivot(index="\0", variable_name="name").rename({"\0": "step"})
@@ -138,7 +147,24 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         return array
 
     arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights")
-    return Series(names, *arrays, day, start, step_min, is_airports)
+    series = Series(names, *arrays, day, start, step_min, is_airports)
+    return _without_seasons(series) if is_airports else series
+
+
+def _without_seasons(series: Series) -> Series:
+    """Take out each slot's level over the weeks around it. A slot that stays bad for a season makes days alike, and
+    the tests count them as independent."""
+
+    def around(array: np.ndarray) -> np.ndarray:
+        by_day = array.T.reshape(series.count, series.days, series.day)
+        return uniform_filter1d(by_day, _SEASON_DAYS, axis=1, mode="constant").reshape(series.count, -1).T
+
+    def deviations(weighted: np.ndarray) -> np.ndarray:
+        return weighted - series.weights * around(weighted * series.weights) / np.maximum(
+            around(series.weights**2), 1e-9
+        )
+
+    return replace(series, scores=deviations(series.scores)) if series.count else series
 
 
 def _weather(series: Series, hourly: pl.DataFrame) -> np.ndarray:

@@ -5,20 +5,30 @@ from pathlib import Path
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers.airport_ids import AirportIdTable
+from knockon.warehouse.readers.asos import AsosTable
+from knockon.warehouse.readers.aspm import AspmTable
 from knockon.warehouse.readers.flights import FlightTable
 from knockon.warehouse.readers.formats import open_grids
 from knockon.warehouse.readers.headers import UnknownTable, recognise
 from knockon.warehouse.readers.layout import Layout
+from knockon.warehouse.readers.reports import MetarText
 from knockon.warehouse.readers.rows import Rows, read_rows
 from knockon.warehouse.readers.streams import Stream, streams_in
-from knockon.warehouse.readers.asos import AsosTable
-from knockon.warehouse.readers.aspm import AspmTable
-from knockon.warehouse.readers.reports import MetarText
 from knockon.warehouse.readers.surface import LayoutTable, SurfaceTable
 from knockon.warehouse.readers.taf import TafTable, TafText
 from knockon.warehouse.settings import FileHints, Mapping
 
-LAYOUTS: list[type[Layout]] = [FlightTable, AirportIdTable, AsosTable, MetarText, TafText, TafTable, AspmTable, SurfaceTable, LayoutTable]
+LAYOUTS: list[type[Layout]] = [
+    FlightTable,
+    AirportIdTable,
+    AsosTable,
+    MetarText,
+    TafText,
+    TafTable,
+    AspmTable,
+    SurfaceTable,
+    LayoutTable,
+]
 
 
 def read_file(path: Path, hints: FileHints, mappings: dict[str, Mapping]) -> Iterator[tuple[str, Rows]]:

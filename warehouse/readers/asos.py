@@ -107,13 +107,17 @@ class AsosTable(WeatherLayout):
             "latitude",
             "longitude",
             "visibility_mi",
-            station=pl.col("station").fill_null(pl.lit(None if self.header.has("station") else self.header.hints.airport)),
+            station=pl.col("station").fill_null(
+                pl.lit(None if self.header.has("station") else self.header.hints.airport)
+            ),
             temperature_c=pl.coalesce("temperature_c", (pl.col("temperature_f") - 32) / 1.8).round(1),
             dew_point_c=pl.coalesce("dew_point_c", (pl.col("dew_point_f") - 32) / 1.8).round(1),
             wind_kt=pl.coalesce("wind_kt", (pl.col("wind_mph") * KNOTS_AN_MPH).round(2)),
             gust_kt=pl.coalesce("gust_kt", (pl.col("gust_mph") * KNOTS_AN_MPH).round(2)),
             precipitation_mm=pl.coalesce("precipitation_mm", pl.col("precipitation_in") * 25.4),
-            ceiling_ft=pl.min_horizontal(pl.when(is_it).then(f"base_{n}") for n, is_it in zip(_LAYERS, is_ceiling, strict=True)),
+            ceiling_ft=pl.min_horizontal(
+                pl.when(is_it).then(f"base_{n}") for n, is_it in zip(_LAYERS, is_ceiling, strict=True)
+            ),
             # An empty text says that there was no weather; null, that the file does not tell.
             weather_codes=codes.fill_null("") if self.header.has("weather_codes") else codes,
             convective_clouds=convective_clouds(pl.col("metar")),
@@ -126,10 +130,16 @@ def _on_the_reports_clock(rows: pl.DataFrame) -> pl.DataFrame:
     minutes = stamp // 100 % 100 * 60 + stamp % 100 - observed.dt.hour().cast(pl.Int32) * 60 - observed.dt.minute()
     shifts = [minutes + days * cells.MINUTES_A_DAY for days in (-1, 0, 1)]
     offset = pl.coalesce(
-        pl.when((shift.abs() <= 14 * 60) & (shift % 15 == 0) & ((observed + pl.duration(minutes=shift)).dt.day() == stamp // 10000)).then(shift)
+        pl.when(
+            (shift.abs() <= 14 * 60)
+            & (shift % 15 == 0)
+            & ((observed + pl.duration(minutes=shift)).dt.day() == stamp // 10000)
+        ).then(shift)
         for shift in shifts
     )
     offsets = rows.select(offset).to_series()
     if (offsets != 0).sum() <= 0.05 * offsets.count():  # A few mistyped stamps are no time zone.
         return rows
-    return rows.with_columns(observed + pl.duration(minutes=offsets.fill_null(strategy="forward").fill_null(strategy="backward")))
+    return rows.with_columns(
+        observed + pl.duration(minutes=offsets.fill_null(strategy="forward").fill_null(strategy="backward"))
+    )

@@ -57,20 +57,28 @@ class AspmTable(Layout):
     def __init__(self, header: Header) -> None:
         super().__init__(header)
         if not header.has("local_hour") or any("quarter" in name.lower() for name in header.names):
-            raise UnreadableFile("is an ASPM report that is not by hour. Export it grouped by Airport, Date and Local Hour")
-        self.require(scheduled_departures=header.has("scheduled_departures"), scheduled_arrivals=header.has("scheduled_arrivals"))
+            raise UnreadableFile(
+                "is an ASPM report that is not by hour. Export it grouped by Airport, Date and Local Hour"
+            )
+        self.require(
+            scheduled_departures=header.has("scheduled_departures"), scheduled_arrivals=header.has("scheduled_arrivals")
+        )
         self._from_title: dict[str, object] = {}
         if not header.has("airport"):
             named = re.search(r"Airport\s*=\s*(\w{3,4}(?:\s*,\s*\w{3,4}\b)*)", header.titles, re.IGNORECASE)
             self._from_title["airport"] = named[1].upper() if named else header.hints.airport
             if named and "," in named[1]:
-                raise UnreadableFile(f"is an ASPM report that adds up several airports ({named[1]}). Group it by Airport too")
+                raise UnreadableFile(
+                    f"is an ASPM report that adds up several airports ({named[1]}). Group it by Airport too"
+                )
             if self._from_title["airport"] is None:
                 raise UnreadableFile("is an ASPM report that does not name its airport. Add --airport")
         if not header.has("local_date"):
             span = re.search(r"From (\d+/\d+/\d{4}) To (\d+/\d+/\d{4})", header.titles, re.IGNORECASE)
             if span is None or span[1] != span[2]:
-                raise UnreadableFile("is an ASPM report that has no dates, or adds up several days. Group it by Date too")
+                raise UnreadableFile(
+                    "is an ASPM report that has no dates, or adds up several days. Group it by Date too"
+                )
             try:
                 self._from_title["local_date"] = datetime.strptime(span[1], "%m/%d/%Y").date()
             except ValueError:

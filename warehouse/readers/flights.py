@@ -179,7 +179,9 @@ class FlightTable(Layout):
             # Detailed Statistics writes zeros for what never happened.
             never_left = pl.all_horizontal(pl.col("actual_elapsed", "wheels_off", "departure") == 0)
             rows = rows.with_columns(
-                pl.when(~never_left.fill_null(False)).then(pl.col("departure", "departure_delay", "wheels_off", "taxi_out")),
+                pl.when(~never_left.fill_null(False)).then(
+                    pl.col("departure", "departure_delay", "wheels_off", "taxi_out")
+                ),
                 pl.col("actual_elapsed").replace(0, None),
             )
         has_left = pl.any_horizontal(pl.col("departure", "departure_delay", "departure_lateness").is_not_null())
@@ -188,7 +190,9 @@ class FlightTable(Layout):
         if measures := [name for name in ("arrival_delay", "arrival_lateness", "actual_elapsed") if header.has(name)]:
             has_arrived = pl.any_horizontal(pl.col(measures).is_not_null())
         if not header.has("is_cancelled"):
-            rows = rows.with_columns(is_cancelled=(~has_left & ~has_arrived) | pl.col("cancellation_code").is_not_null())
+            rows = rows.with_columns(
+                is_cancelled=(~has_left & ~has_arrived) | pl.col("cancellation_code").is_not_null()
+            )
         if not header.has("is_diverted") and self._has_arrivals:
             rows = rows.with_columns(is_diverted=has_left & ~has_arrived & ~pl.col("is_cancelled"))
         return rows

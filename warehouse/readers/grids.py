@@ -9,7 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 HEAD_ROWS = 200
-FOOTER = re.compile(r"\W*(((sub-?|grand )?total|summe|sources?|report created|notes?|合计|总计)\b|```|#)", re.IGNORECASE)
+FOOTER = re.compile(
+    r"\W*(((sub-?|grand )?total|summe|sources?|report created|notes?|合计|总计)\b|```|#)", re.IGNORECASE
+)
 
 
 class Rejected(NamedTuple):
@@ -70,7 +72,7 @@ def cells_of(rows: Iterable[tuple[int, list[str], str]], width: int, wanted: Seq
 
 
 def is_blank(content: str) -> bool:
-    return not content.strip(" \t\r\n,;|\"\0\x1a\xa0")
+    return not content.strip(' \t\r\n,;|"\0\x1a\xa0')
 
 
 def gathered(batches: Iterable[Cells], rows: int) -> Iterator[Cells]:

@@ -52,7 +52,9 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
         raise UnreadableFile(f"{error}. {advice}") from error
 
 
-def _mapped(name: str, mapping: Mapping, layout: type[Layout], known: dict[str, int], keys: list[str]) -> dict[str, int]:
+def _mapped(
+    name: str, mapping: Mapping, layout: type[Layout], known: dict[str, int], keys: list[str]
+) -> dict[str, int]:
     if unknown := sorted(set(mapping.columns) - set(layout.columns)):
         raise UnreadableFile(
             f"fits [mappings.{name}] in knockon.toml, but {unknown[0]!r} there is not one of: {', '.join(layout.columns)}"

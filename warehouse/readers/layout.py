@@ -127,4 +127,8 @@ def in_utc(time: pl.Expr, zone: str) -> pl.Expr:
     """A `TIME` column in UTC, reading those that name no offset in this zone."""
     written = time.struct["at"]
     zoned = written.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    return pl.when(time.struct["is_utc"]).then(written).otherwise(zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+    return (
+        pl.when(time.struct["is_utc"])
+        .then(written)
+        .otherwise(zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+    )

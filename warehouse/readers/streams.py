@@ -19,9 +19,7 @@ MAX_IN_MEMORY_BYTES = 512 << 20
 MAX_LINE_BYTES = 1 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
-DATA_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"}
-)
+DATA_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"})
 
 
 def is_data_file(name: str) -> bool:

@@ -70,7 +70,8 @@ class SurfaceTable(Layout):
         self.require(
             block_time=header.has_any("block_time", "off_block", "in_block"),
             runway_time=header.has_any("runway_time", "take_off", "landing"),
-            date=header.has("date") or not any(cells.is_clock(value) for name in times for value in header.values(name)[:1]),
+            date=header.has("date")
+            or not any(cells.is_clock(value) for name in times for value in header.values(name)[:1]),
         )
         _require_airport(header, "airport", "origin", "dest")
 
@@ -85,7 +86,10 @@ class SurfaceTable(Layout):
         def has(*names: str) -> pl.Expr:
             return pl.any_horizontal(pl.col(names).is_not_null())
 
-        leaves, comes = has("off_block", "take_off", "scheduled_off_block"), has("in_block", "landing", "scheduled_in_block")
+        leaves, comes = (
+            has("off_block", "take_off", "scheduled_off_block"),
+            has("in_block", "landing", "scheduled_in_block"),
+        )
         in_order = pl.col("runway_time").struct["at"] >= pl.col("block_time").struct["at"]
         rows = rows.with_columns(is_departure=pl.coalesce("direction", pl.when(leaves != comes).then(leaves), in_order))
 
@@ -102,12 +106,24 @@ class SurfaceTable(Layout):
         # The date belongs to the first time that a row has. Each bare clock is the nearest to that one.
         first_clock = pl.coalesce(time["clock"] for time in times.values()).cast(pl.Int32)
         return rows.select(
-            *("line", "airport", "flight", "is_departure", "aircraft_type", "category", "stand", "runway", "is_restricted"),
+            *(
+                "line",
+                "airport",
+                "flight",
+                "is_departure",
+                "aircraft_type",
+                "category",
+                "stand",
+                "runway",
+                "is_restricted",
+            ),
             *(
                 pl.coalesce(
                     time["at"],
                     pl.col("date").cast(pl.Datetime("us"))
-                    + pl.duration(minutes=first_clock + (time["clock"] - first_clock + 480) % cells.MINUTES_A_DAY - 480),
+                    + pl.duration(
+                        minutes=first_clock + (time["clock"] - first_clock + 480) % cells.MINUTES_A_DAY - 480
+                    ),
                 ).alias(name)
                 for name, time in times.items()
             ),
@@ -144,7 +160,10 @@ class LayoutTable(Layout):
         _require_airport(header, "airport")
 
     def needed(self) -> dict[str, pl.Expr]:
-        return {"airport": pl.col("airport"), "stand, runway or home carrier": pl.coalesce("stand", "runway", "home_carrier")}
+        return {
+            "airport": pl.col("airport"),
+            "stand, runway or home carrier": pl.coalesce("stand", "runway", "home_carrier"),
+        }
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(pl.coalesce("airport", pl.lit(self.header.hints.airport)))

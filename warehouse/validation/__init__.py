@@ -24,7 +24,9 @@ def validate(database: Path, models: Collection[str]) -> list[dict[str, Any]]:
         examples = check.pop("examples")
         check["checked_at_utc"] = now
         if not check["success"]:
-            lines.append(f"  {check['table_name']}: {check['rows_failed']:,} rows break the rule: {check['expectation']}")
+            lines.append(
+                f"  {check['table_name']}: {check['rows_failed']:,} rows break the rule: {check['expectation']}"
+            )
             lines += [f"    {example}" for example in examples]
     if lines:
         raise ValidationFailed("\n".join(["Validation failed, so nothing was published.", *lines]))

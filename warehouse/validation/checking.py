@@ -40,7 +40,9 @@ class Checker:
                 if not result.success:
                     check["rows_failed"] += result.result["unexpected_count"]
                     values = frame[f"rule_{index}"].loc[result.result["partial_unexpected_index_list"]]
-                    check["examples"] = check["examples"] or _examples(connection, suite, suite.rules[index], rows, values)
+                    check["examples"] = check["examples"] or _examples(
+                        connection, suite, suite.rules[index], rows, values
+                    )
         return [{**check, "success": check["rows_failed"] == 0} for check in checks if check["rows_checked"]]
 
     def _validate(self, frame: pd.DataFrame, rules: list[Rule]) -> Iterator[tuple[int, Any]]:

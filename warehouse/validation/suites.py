@@ -60,14 +60,22 @@ SUITES = [
                 "scheduled_departure_utc < scheduled_arrival_utc and gate_out_utc <= wheels_off_utc"
                 " and gate_out_utc < gate_in_utc",
             ),
-            holds("a cancelled or diverted flight has no arrival", "not (is_cancelled or is_diverted) or gate_in_utc is null"),
+            holds(
+                "a cancelled or diverted flight has no arrival",
+                "not (is_cancelled or is_diverted) or gate_in_utc is null",
+            ),
         ],
         day="flight_date",
     ),
     Suite(
         "marts.airports",
         "airport",
-        [unique("airport"), known("airport", "timezone"), between("latitude", -90, 90), between("longitude", -180, 180)],
+        [
+            unique("airport"),
+            known("airport", "timezone"),
+            between("latitude", -90, 90),
+            between("longitude", -180, 180),
+        ],
     ),
     Suite(
         "marts.delay_series",
@@ -75,8 +83,14 @@ SUITES = [
         [
             unique("airport", "slot_start_utc"),
             known("airport", "slot_start_utc"),
-            holds("cancelled departures are among the scheduled", "cancelled_departures between 0 and scheduled_departures"),
-            holds("the mean delay is within the cap", "mean_delay_min between 0 and (select cap_min from raw.series_settings)"),
+            holds(
+                "cancelled departures are among the scheduled",
+                "cancelled_departures between 0 and scheduled_departures",
+            ),
+            holds(
+                "the mean delay is within the cap",
+                "mean_delay_min between 0 and (select cap_min from raw.series_settings)",
+            ),
         ],
         day="slot_start_utc",
     ),
@@ -177,6 +191,11 @@ SUITES = [
     Suite(
         "ops.files",
         "path",
-        [holds("every row read is loaded, a duplicate or rejected", "rows_read = rows_loaded + rows_duplicate + rows_rejected")],
+        [
+            holds(
+                "every row read is loaded, a duplicate or rejected",
+                "rows_read = rows_loaded + rows_duplicate + rows_rejected",
+            )
+        ],
     ),
 ]

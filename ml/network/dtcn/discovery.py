@@ -91,7 +91,9 @@ def scaled_values(series: Series, settings: NetworkSettings, as_published: bool)
     return values / np.maximum(values.std(axis=0), 1e-12)
 
 
-def discover(series: Series, settings: NetworkSettings, random: np.random.Generator, as_published: bool) -> tuple[Discovery, Fit]:
+def discover(
+    series: Series, settings: NetworkSettings, random: np.random.Generator, as_published: bool
+) -> tuple[Discovery, Fit]:
     train_steps = training_steps(series, as_published)
     counts = np.ones_like(series.weights) if as_published else (series.weights > 0).astype(float)
     values = scaled_values(series, settings, as_published)
@@ -99,7 +101,7 @@ def discover(series: Series, settings: NetworkSettings, random: np.random.Genera
     attention = np.abs(model.weights[..., ATTENTION]).T
     threshold = settings.dtcn.attention_threshold
     threshold = (1.3 if as_published else 0.1) if threshold is None else threshold
-    effect, cause = np.nonzero(~np.eye(series.count, dtype=bool))
+    effect, cause = np.nonzero(series.tested_pairs().T)
     is_candidate = attention[cause, effect] >= threshold
     # The paper tests on the days that it trained on.
     first_step = 0 if as_published else train_steps
@@ -109,7 +111,9 @@ def discover(series: Series, settings: NetworkSettings, random: np.random.Genera
         causes = cause[is_candidate & (effect == target)]
         return _examine(model, target, causes, first_step, series.day, nudge)
 
-    evidence, strength, lag, slope = (np.concatenate(part) for part in zip(*in_parallel(examine, range(series.count)), strict=True))
+    evidence, strength, lag, slope = (
+        np.concatenate(part) for part in zip(*in_parallel(examine, range(series.count)), strict=True)
+    )
     days = evidence.shape[1]
     p = upper_tail(t_statistic(evidence), days)
     weights = traffic_weights(series.volume)[cause[is_candidate], effect[is_candidate]]
@@ -124,7 +128,10 @@ def discover(series: Series, settings: NetworkSettings, random: np.random.Genera
     stages = {"attention_threshold": ~is_candidate, "permutation_test": for_all_pairs(p) > _PUBLISHED_ALPHA}
     allowed_p = np.full(len(p), _PUBLISHED_ALPHA)
     if not as_published:
-        stages |= {"false_discovery_rate": for_all_pairs(q) > settings.fdr, "negative_effect": for_all_pairs(slope) <= 0}
+        stages |= {
+            "false_discovery_rate": for_all_pairs(q) > settings.fdr,
+            "negative_effect": for_all_pairs(slope) <= 0,
+        }
         allowed_p = settings.fdr * (q <= settings.fdr).mean() * weights if len(q) else allowed_p
     dropped_by = first_reason(**stages)
     if not as_published:
@@ -135,7 +142,9 @@ def discover(series: Series, settings: NetworkSettings, random: np.random.Genera
     return Discovery(table, evidence[is_edge], t_for(allowed_p[is_edge], days)), model
 
 
-def _examine(model: Fit, target: int, causes: np.ndarray, first_step: int, day: int, nudge: np.ndarray) -> tuple[np.ndarray, ...]:
+def _examine(
+    model: Fit, target: int, causes: np.ndarray, first_step: int, day: int, nudge: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """For each cause: its daily evidence, its strength, and the lag and slope at which the output most depends on it."""
     parts = model.contributions(target)
     counts = model.counts[target, first_step:].reshape(-1, day)

@@ -6,7 +6,17 @@ Within an epoch a channel therefore sees the others' latest outputs, which are a
 import numpy as np
 from numba import njit, uint64
 
-from knockon.ml.network.dtcn.weights import ATTENTION, BETA_1, BETA_2, EPSILON, FIRST_LAYER, LEAK, MERGE, Shape, Training
+from knockon.ml.network.dtcn.weights import (
+    ATTENTION,
+    BETA_1,
+    BETA_2,
+    EPSILON,
+    FIRST_LAYER,
+    LEAK,
+    MERGE,
+    Shape,
+    Training,
+)
 
 _OPTIONS = {"fastmath": True, "nogil": True, "cache": True, "error_model": "numpy"}
 _LEAK = np.float32(LEAK)
@@ -23,7 +33,16 @@ def _rounded(steps: int) -> int:
 
 
 @njit(**_OPTIONS)
-def _layer(source: np.ndarray, result: np.ndarray, weights: np.ndarray, taps: tuple[int, ...], dilation: int, margin: int, steps: int, leak: np.float32) -> None:
+def _layer(
+    source: np.ndarray,
+    result: np.ndarray,
+    weights: np.ndarray,
+    taps: tuple[int, ...],
+    dilation: int,
+    margin: int,
+    steps: int,
+    leak: np.float32,
+) -> None:
     kernel = len(taps)
     own = weights[0] + _ONE
     bias = weights[kernel]
@@ -35,7 +54,18 @@ def _layer(source: np.ndarray, result: np.ndarray, weights: np.ndarray, taps: tu
 
 
 @njit(**_OPTIONS)
-def _layer_backward(source: np.ndarray, later: np.ndarray, earlier: np.ndarray, weights: np.ndarray, gradient: np.ndarray, taps: tuple[int, ...], dilation: int, margin: int, steps: int, leak: np.float32) -> None:
+def _layer_backward(
+    source: np.ndarray,
+    later: np.ndarray,
+    earlier: np.ndarray,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    taps: tuple[int, ...],
+    dilation: int,
+    margin: int,
+    steps: int,
+    leak: np.float32,
+) -> None:
     """From the gradient before this layer's activation to that before the previous one's, and to its own weights."""
     kernel = len(taps)
     own = weights[0] + _ONE
@@ -71,11 +101,22 @@ def _forward(weights: np.ndarray, series: np.ndarray, hidden: np.ndarray, taps: 
         first[step] = attention * series[step]
     for layer in range(layers):
         leak = _LEAK if layer < layers - 1 else _ONE
-        _layer(hidden[layer], hidden[layer + 1], weights[FIRST_LAYER + layer * size :], taps, 1 << layer, margin, steps, leak)
+        _layer(
+            hidden[layer],
+            hidden[layer + 1],
+            weights[FIRST_LAYER + layer * size :],
+            taps,
+            1 << layer,
+            margin,
+            steps,
+            leak,
+        )
 
 
 @njit(**_OPTIONS)
-def _contributions(weights: np.ndarray, inputs: np.ndarray, layers: int, taps: tuple[int, ...], margin: int) -> np.ndarray:
+def _contributions(
+    weights: np.ndarray, inputs: np.ndarray, layers: int, taps: tuple[int, ...], margin: int
+) -> np.ndarray:
     hidden = np.zeros((layers + 1, margin + _rounded(inputs.shape[1])), np.float32)
     result = np.empty(inputs.shape, np.float32)
     for channel in range(len(inputs)):
@@ -86,7 +127,17 @@ def _contributions(weights: np.ndarray, inputs: np.ndarray, layers: int, taps: t
 
 
 @njit(**_OPTIONS)
-def _epoch(weights: np.ndarray, inputs: np.ndarray, parts: np.ndarray, errors: np.ndarray, shares: np.ndarray, gradients: np.ndarray, layers: int, taps: tuple[int, ...], margin: int) -> None:
+def _epoch(
+    weights: np.ndarray,
+    inputs: np.ndarray,
+    parts: np.ndarray,
+    errors: np.ndarray,
+    shares: np.ndarray,
+    gradients: np.ndarray,
+    layers: int,
+    taps: tuple[int, ...],
+    margin: int,
+) -> None:
     """Bring each channel's part of the prediction up to date, and find its gradient."""
     steps, size = inputs.shape[1], len(taps) + 1
     hidden = np.zeros((layers + 1, 2 * margin + _rounded(steps)), np.float32)
@@ -110,7 +161,9 @@ def _epoch(weights: np.ndarray, inputs: np.ndarray, parts: np.ndarray, errors: n
         for layer in range(layers - 1, -1, -1):
             start = FIRST_LAYER + layer * size
             later, earlier, leak = flowing[(layer + 1) % 2], flowing[layer % 2], _LEAK if layer else _ONE
-            _layer_backward(hidden[layer], later, earlier, own[start:], gradient[start:], taps, 1 << layer, margin, steps, leak)
+            _layer_backward(
+                hidden[layer], later, earlier, own[start:], gradient[start:], taps, 1 << layer, margin, steps, leak
+            )
         bottom, total = flowing[0, margin:], np.float32(0)
         for step in range(uint64(steps)):
             total += bottom[step] * series[step]
@@ -118,7 +171,15 @@ def _epoch(weights: np.ndarray, inputs: np.ndarray, parts: np.ndarray, errors: n
 
 
 @njit(**_OPTIONS)
-def _adam(weights: np.ndarray, gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, penalties: np.ndarray, rate: float, step: int) -> None:
+def _adam(
+    weights: np.ndarray,
+    gradients: np.ndarray,
+    means: np.ndarray,
+    squares: np.ndarray,
+    penalties: np.ndarray,
+    rate: float,
+    step: int,
+) -> None:
     size, unbias = np.float32(rate / (1 - BETA_1**step)), np.float32(1 / (1 - BETA_2**step))
     for channel in range(len(weights)):
         own, mean, square = weights[channel], means[channel], squares[channel]
@@ -142,7 +203,9 @@ def contributions(weights: np.ndarray, inputs: np.ndarray, shape: Shape) -> np.n
 class Trainer:
     """Trains one target's weights in place."""
 
-    def __init__(self, weights: np.ndarray, inputs: np.ndarray, target: np.ndarray, counts: np.ndarray, shape: Shape) -> None:
+    def __init__(
+        self, weights: np.ndarray, inputs: np.ndarray, target: np.ndarray, counts: np.ndarray, shape: Shape
+    ) -> None:
         self._weights, self._inputs, self._layout = weights, inputs, _layout(shape)
         self._parts = contributions(weights, inputs, shape)
         self._errors = (self._parts.sum(axis=0) - target).astype(np.float32)

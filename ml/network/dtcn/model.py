@@ -4,7 +4,17 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from knockon.ml.network.dtcn.weights import ATTENTION, BETA_1, BETA_2, EPSILON, FIRST_LAYER, LEAK, MERGE, Shape, Training
+from knockon.ml.network.dtcn.weights import (
+    ATTENTION,
+    BETA_1,
+    BETA_2,
+    EPSILON,
+    FIRST_LAYER,
+    LEAK,
+    MERGE,
+    Shape,
+    Training,
+)
 
 _VALUES_AT_ONCE = 40_000_000
 
@@ -27,7 +37,9 @@ def contributions(weights: torch.Tensor, inputs: torch.Tensor, shape: Shape) -> 
     return weights[..., MERGE, None] * hidden.reshape(targets, channels, -1)
 
 
-def losses(weights: torch.Tensor, inputs: torch.Tensor, targets: torch.Tensor, counts: torch.Tensor, shape: Shape) -> torch.Tensor:
+def losses(
+    weights: torch.Tensor, inputs: torch.Tensor, targets: torch.Tensor, counts: torch.Tensor, shape: Shape
+) -> torch.Tensor:
     """Each target's mean squared error. `counts` weighs the steps; the merge's bias is the best one, the mean error."""
     errors = contributions(weights, inputs, shape).sum(dim=1) - targets
     shares = counts / counts.sum(dim=1, keepdim=True)

@@ -1,0 +1,125 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+from conftest import HEADER, ROOT, flight
+
+from knockon.warehouse import building
+from knockon.warehouse.validation import VALIDATOR, validate
+from knockon.warehouse.workspace import connect
+
+
+def test_a_failed_suite_blocks_publishing_and_names_rule_and_rows(small, monkeypatch):
+    def validate_after_a_fault(database, models):
+        with connect(database) as connection:
+            connection.execute("update marts.flights set departure_delay_min = -999 where flight_number = 2")
+        return validate(database, models)
+
+    monkeypatch.setattr(building, "validate", validate_after_a_fault)
+    before = small.published.read_bytes()
+    error = small.run("load", small.write("more.csv", HEADER, flight(number=3)), expect=1).err
+    assert "marts.flights: 1 rows break the rule: departure_delay_min is at least -300" in error
+    assert "flight_number=2" in error
+    assert small.published.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("model", "fault"),
+    [
+        ("flights", "insert into marts.flights from marts.flights limit 1"),
+        ("flights", "update marts.flights set is_cancelled = true"),
+        ("airports", "update marts.airports set timezone = null"),
+        ("delay_series", "update marts.delay_series set mean_delay_min = 181"),
+        ("rotation_flows", "update marts.rotation_flows set effect = cause"),
+        ("weather_hourly", "update marts.weather_hourly set wind_mph = 1048"),
+        ("weather_grid", "update marts.weather_grid set thunderstorm_pct = 101"),
+        ("flight_weather", "update marts.flight_weather set flight_id = 1"),
+        ("files", "update ops.files set rows_loaded = rows_loaded - 1"),
+    ],
+)
+def test_each_suite_can_fail(simulated, model, fault):
+    with connect(simulated.published) as connection:
+        connection.execute(fault)
+    with pytest.raises(Exception, match=f"{model}: .* rows break the rule"):
+        validate(simulated.published, [model])
+
+
+def test_a_crashed_check_is_not_called_bad_data(small):
+    with connect(small.published) as connection:
+        connection.execute("alter table marts.airports drop latitude")
+    with pytest.raises(RuntimeError, match="says nothing about the data"):
+        validate(small.published, ["airports"])
+    VALIDATOR.start()
+
+
+def in_another_process(code, path):
+    program = f"import duckdb, os, sys; {code}; print(flush=True); sys.stdin.read(); os._exit(0)"
+    process = subprocess.Popen(
+        [sys.executable, "-c", program, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    process.stdout.readline()
+    return process
+
+
+def test_a_leftover_log_is_kept_and_a_live_writer_stops_the_load(small):
+    more = small.write("more.csv", HEADER, flight(number=3))
+    with in_another_process(
+        "c = duckdb.connect(sys.argv[1]); c.execute('create table mine as select 42')", small.published
+    ):
+        assert "another program" in small.run("load", more, expect=1).err
+    assert Path(f"{small.published}.wal").exists()
+    small.run("load", more)
+    assert not Path(f"{small.published}.wal").exists()
+    assert small.one("select (from mine), count(*) from marts.flights") == (42, 3)
+
+
+def test_an_open_reader_does_not_block_a_load(small):
+    with in_another_process("c = duckdb.connect(sys.argv[1], read_only=True)", small.published):
+        small.run("load", small.write("more.csv", HEADER, flight(number=3)))
+    assert small.one("select count(*) from marts.flights") == 3
+
+
+def test_the_published_file_stands_alone_and_is_documented(simulated, tmp_path):
+    moved = shutil.move(simulated.published, tmp_path / "moved.duckdb")
+    with duckdb.connect() as connection:
+        connection.execute(f"attach '{moved}' as other (read_only)")
+        tables = connection.sql(
+            "select schema_name, table_name, comment from duckdb_tables() union all"
+            " select schema_name, view_name, comment from duckdb_views() where not internal"
+        ).fetchall()
+        assert {schema for schema, _, _ in tables} == {"raw", "marts", "ops", "results", "latest"}
+        for schema, name, comment in tables:
+            connection.sql(f"from other.{schema}.{name} limit 1").fetchall()
+            assert comment, name
+        undocumented = (
+            "select table_name, column_name from duckdb_columns() where not internal and coalesce(comment, '') = ''"
+        )
+        assert connection.sql(undocumented).fetchall() == []
+        assert (
+            connection.sql("select tags['storage_version'] from duckdb_databases() where database_name = 'other'")
+            .fetchone()[0]
+            .startswith("v1.0")
+        )
+
+
+def test_a_newer_format_is_refused_by_name(small):
+    with connect(small.published) as connection:
+        connection.execute("update ops.workspace set format_version = 99")
+    assert "format 99" in small.run("status", expect=1).err
+
+
+def test_plain_dbt_builds_tests_and_documents_a_scratch_copy(small, tmp_path, monkeypatch):
+    monkeypatch.setenv("KNOCKON_DBT_DATABASE", str(shutil.copy(small.published, tmp_path / "scratch.duckdb")))
+    outputs = []
+    for command in (["build"], ["docs", "generate"]):
+        places = ["--target-path", tmp_path, "--log-path", tmp_path]
+        done = subprocess.run(
+            [Path(sys.executable).with_name("dbt"), *command, *places], cwd=ROOT, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout
+        outputs.append(done.stdout)
+    assert "PASS int_flight_times::delays_survive_midnight" in outputs[0]
+    assert (tmp_path / "catalog.json").exists()
