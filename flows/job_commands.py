@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from knockon.flows.refresh import Job
 
 jobs = new_app()
+copula = new_app()
+jobs.add_typer(copula, name="copula")
 
 
 def parse_job(line: str) -> "Job":
@@ -71,6 +73,60 @@ def network(
         raise typer.BadParameter("--window and --delay apply to loaded flights, not to --series")
     recipe, hints = Recipe(method, as_published, seed, sweep, nonlinear), checked(FileHints, date_order=date_order)
     perform(context, NetworkJob(recipe, period_of(first, last), delay, series, hints, window, step))
+
+
+@copula.callback(invoke_without_command=True)
+def fit_copula(
+    context: typer.Context, first: From = None, last: To = None, seed: Seed = 0, as_published: AsPublished = False
+) -> None:
+    """Fit the joint model of departure and arrival delay."""
+    if context.invoked_subcommand is None:
+        from knockon.flows.copula import CopulaJob
+
+        perform(context, CopulaJob(period_of(first, last), seed, as_published))
+    elif first or last or seed or as_published:
+        raise typer.BadParameter(f"options before `{context.invoked_subcommand}` apply to the fit; put its own after it")
+
+
+@copula.command()
+def predict(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Planned flights, in any layout that `load` reads.")],
+    date_order: DateOrder = None,
+) -> None:
+    """Score planned flights with the stored model."""
+    from knockon.flows.copula import PredictJob
+    from knockon.warehouse.settings import FileHints
+
+    perform(context, PredictJob(file.resolve(), checked(FileHints, date_order=date_order)))
+
+
+@copula.command()
+def scenarios(
+    context: typer.Context,
+    route: Annotated[str | None, typer.Option(metavar="JFK-LAX", help="Only this route.")] = None,
+    airport: Annotated[str | None, typer.Option(help="Only flights from or to this airport.")] = None,
+    carrier: Annotated[str | None, typer.Option(help="Only this carrier's flights.")] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", metavar="TERM=VALUE", help="A scenario of your own; repeatable.")
+    ] = None,
+    first: From = None,
+    last: To = None,
+) -> None:
+    """Try weather scenarios with the stored model."""
+    from knockon.flows.copula import ScenarioJob
+
+    if route and not re.fullmatch(r"\w+-\w+", route):
+        raise typer.BadParameter("write --route as JFK-LAX")
+    origin, dest = route.split("-") if route else (None, None)
+    perform(context, ScenarioJob(origin, dest, airport, carrier, period_of(first, last), _assignments(values)))
+
+
+def _assignments(texts: list[str] | None) -> dict[str, float]:
+    matches = [re.fullmatch(r"(\w+)=(-?\d+(?:\.\d+)?)", text) for text in texts or ()]
+    if not all(matches):
+        raise typer.BadParameter("write --set as name=number")
+    return {match[1]: float(match[2]) for match in matches if match}
 
 
 @jobs.command()

@@ -31,7 +31,8 @@ def load_paths(session: Session, paths: Sequence[Path], hints: FileHints) -> Non
 def read_files(session: Session, files: Sequence[Path], hints: FileHints) -> tuple[list[LoadedFile], list[str]]:
     """The files that were read, and what is wrong with each of the others."""
     loaded, problems = [], []
-    say(f"Reading {_count(len(files), 'file')}")
+    if files:
+        say(f"Reading {_count(len(files), 'file')}")
     for file in tqdm(files, unit="file", leave=False, disable=None):
         try:
             loaded.append(load_file(session.draft, file, hints, session.settings.mappings))

@@ -12,6 +12,7 @@ def as_flow(workspace: Workspace, name: str, work: Callable[[], None]) -> None:
     workspace.create()
     os.environ.setdefault("PREFECT_HOME", str(workspace.private / "prefect"))
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")  # Failures reach the user as one message.
+    os.environ.setdefault("PREFECT_LOGGING_INTERNAL_LEVEL", "ERROR")
     os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
     os.environ.update(
         PREFECT_SERVER_ALLOW_EPHEMERAL_MODE="true",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -18,6 +18,11 @@ from knockon.warehouse.errors import UserError
 from knockon.warehouse.schema import append
 
 _SIMULATED = "SIMULATED DATA: these results say nothing about real flights."
+_BULKY_TABLES = ("flight_delay_predictions", "models")
+_OLD_RUNS = """
+    select run_id from results.runs where status = 'success'
+    qualify row_number() over (partition by job, subject, variant order by started_at_utc desc) > 3
+"""
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,22 @@ def ensure_marts(session: Session) -> None:
     build_marts(session.draft, session.settings, say)
 
 
+class StoredModel(NamedTuple):
+    run_id: str
+    content: bytes
+
+
+def stored_model(session: Session, job: str, subject: str, name: str) -> StoredModel | None:
+    """The model that the job's latest ordinary run stored."""
+    if session.draft.is_empty or not len(session.query("from duckdb_views() where view_name = 'models'")):
+        return None
+    found = session.query(
+        "select run_id, content from latest.models join latest.runs using (run_id) where job = ? and subject = ? and name = ?",
+        [job, subject, name],
+    )
+    return StoredModel(*found.row(0)) if len(found) else None
+
+
 def record(session: Session, run: Run, work: Callable[[], JobResult]) -> str | None:
     """Do the work and store its tables under a new run id, which is returned. A failure is recorded and noted."""
     entry = _entry(session, run)
@@ -78,6 +99,8 @@ def record(session: Session, run: Run, work: Callable[[], JobResult]) -> str | N
             if not table.is_empty():
                 append(connection, f"results.{name}", table.with_columns(run_id=pl.lit(entry["run_id"])))
         append(connection, "results.runs", pl.DataFrame([entry]))
+        for name in set(tables) & set(_BULKY_TABLES):
+            connection.execute(f"delete from results.{name} where run_id in ({_OLD_RUNS})")
     if status == "failed":
         return None
     is_latest = len(session.query("select 1 from latest.runs where run_id = ?", [entry["run_id"]]))

@@ -4,6 +4,7 @@ import tomllib
 
 from pydantic import ValidationError
 
+from knockon.ml.copula.settings import CopulaSettings
 from knockon.ml.network.settings import NetworkSettings
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.settings import Section, WarehouseSettings
@@ -26,6 +27,7 @@ class RefreshSettings(Section):
 
 class Settings(WarehouseSettings):
     refresh: RefreshSettings = RefreshSettings()
+    copula: CopulaSettings = CopulaSettings()
     network: NetworkSettings = NetworkSettings()
 
 

@@ -16,6 +16,14 @@ class JobResult:
     metrics: list[dict[str, Any]] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
 
+    def add(self, table: str, rows: pl.DataFrame) -> None:
+        if not rows.is_empty():
+            self.tables[table] = pl.concat([self.tables.get(table, rows.clear()), rows], how="diagonal_relaxed")
+
+    def store(self, name: str, model: bytes) -> None:
+        """Keep a fitted model, so that later commands can use it without fitting again."""
+        self.add("models", pl.DataFrame({"name": [name], "content": [model]}))
+
     def measure(self, model: str, split: str | None = None, part: str | None = None, **figures: float | None) -> None:
         self.metrics += [
             {"model": model, "split": split, "slice": part, "name": name, "value": float(value)}

@@ -108,7 +108,7 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
         gap = int(seconds.sort().diff().drop_nulls().mode().min())  # type: ignore[arg-type]
         if times.n_unique() < len(times):
             raise UnusableInput(f"The time {times.filter(times.is_duplicated())[0]} has more than one row.")
-        if gap < 28 * 86400 and (seconds % gap).any():
+        if gap < 28 * 86400 and (seconds % gap > 0).any():
             raise UnusableInput(
                 f"The times are not evenly spaced: most are {timedelta(seconds=gap)} apart, but not all."
             )

@@ -120,7 +120,8 @@ class FlightTable(Layout):
             origin=header.has_any("origin", "origin_id") or self._origin is not None,
             destination=header.has_any("dest", "dest_id"),
             scheduled_departure=header.has("scheduled_departure") or header.has("departure", "departure_delay"),
-            departure_time_or_delay=self._has_departures,
+            # A schedule has no outcomes at all.
+            departure_time_or_delay=self._has_departures or not (self._has_arrivals or header.has("is_cancelled")),
         )
 
     def parser(self, column: str) -> Parser:
@@ -145,9 +146,9 @@ class FlightTable(Layout):
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         header = self.header
-        rows = self._with_outcomes(rows)
         if not header.has("flight_date"):
             rows = rows.with_columns(flight_date=date_from_parts())
+        rows = self._with_outcomes(rows)
         if not header.has_any("origin", "origin_id"):
             rows = rows.with_columns(origin=pl.lit(self._origin))
         flight = pl.col("flight_number").struct
@@ -189,10 +190,11 @@ class FlightTable(Layout):
         # A diverted flight may still have an arrival clock, but never an arrival delay.
         if measures := [name for name in ("arrival_delay", "arrival_lateness", "actual_elapsed") if header.has(name)]:
             has_arrived = pl.any_horizontal(pl.col(measures).is_not_null())
+        # After the last departure on record, flights without times are still to come.
+        day = pl.col("scheduled_departure").struct["at"] if self._is_dated else pl.col("flight_date")
         if not header.has("is_cancelled"):
-            rows = rows.with_columns(
-                is_cancelled=(~has_left & ~has_arrived) | pl.col("cancellation_code").is_not_null()
-            )
+            has_no_times = pl.when(day <= day.filter(has_left).max()).then(~has_left & ~has_arrived)
+            rows = rows.with_columns(is_cancelled=pl.when(pl.col("cancellation_code").is_not_null()).then(True).otherwise(has_no_times))
         if not header.has("is_diverted") and self._has_arrivals:
             rows = rows.with_columns(is_diverted=has_left & ~has_arrived & ~pl.col("is_cancelled"))
         return rows

@@ -25,6 +25,7 @@ from knockon.ml.parallel import in_parallel
 
 TRAIN_SHARE = 0.6
 _PUBLISHED_ALPHA = 0.05
+_LARGEST_INPUT = 4  # In standard deviations: one wild hour must not swing a prediction.
 _CHANNEL_PENALTY, _TAP_PENALTY = 2.5, 0.15
 
 
@@ -58,7 +59,8 @@ def fit(
 ) -> Fit:
     """One model for each of the `targets` columns of `values`, which is steps × series and already scaled."""
     shape = Shape(settings.layers, settings.kernel)
-    inputs = np.ascontiguousarray(lagged(values, 1).T, dtype=np.float32)
+    limit = np.inf if as_published else _LARGEST_INPUT
+    inputs = np.ascontiguousarray(lagged(values, 1).T.clip(-limit, limit), dtype=np.float32)
     wanted, counts = np.ascontiguousarray(values.T[targets]), np.ascontiguousarray(counts.T[targets])
     size = (len(targets), len(inputs), shape.width)
     if as_published:

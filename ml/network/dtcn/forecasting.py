@@ -76,7 +76,8 @@ def _predict_anomalies(
     """
     anomalies = np.nan_to_num(anomalies)
     values = np.column_stack([anomalies, (anomalies * series.weights).mean(axis=1)])
-    scale = np.maximum(values[:train_steps].std(axis=0), 1e-9)
+    seen = values[:train_steps]
+    scale = np.maximum(np.sqrt((seen**2).sum(axis=0) / np.maximum((seen != 0).sum(axis=0), 1)), 1e-9)
 
     def predict(target: int) -> np.ndarray:
         attended = [c for c in np.argsort(-np.abs(model.weights[target, :, ATTENTION]))[:_CHANNELS] if c != target]

@@ -21,7 +21,7 @@ models:
       - {name: arrival_lateness_min, description: Arrival delay with early as 0. Some files give only this.}
       - {name: taxi_out_min, description: Minutes from gate-out to take-off.}
       - {name: taxi_in_min, description: Minutes from landing to gate-in.}
-      - {name: is_cancelled, description: Whether it was cancelled.}
+      - {name: is_cancelled, description: Whether it was cancelled. Null for a planned flight.}
       - {name: is_diverted, description: Whether it was diverted. Null if its file says nothing of arrivals.}
       - {name: cancellation_code, description: "A carrier, B weather, C national aviation system, D security."}
       - &carrier_delay {name: carrier_delay_min, description: "Delay put down to the carrier. BTS gives causes since June 2003, for arrivals 15 min late or more."}

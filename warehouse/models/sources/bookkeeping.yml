@@ -88,3 +88,10 @@ sources:
           - {name: slice, data_type: varchar, description: The part of the data measured; null for all of it.}
           - {name: name, data_type: varchar, description: The measure with its unit.}
           - {name: value, data_type: double, description: The figure.}
+
+      - name: models
+        description: One row per fitted model that later commands use. Only recent runs keep theirs.
+        columns:
+          - {name: run_id, data_type: varchar, description: The run in results.runs.}
+          - {name: name, data_type: varchar, description: Which of the run's models it is.}
+          - {name: content, data_type: blob, description: Its parameters as data; nothing in it is run as code.}

@@ -31,7 +31,7 @@ select
     case when distance > 0 then distance end as distance_mi,
     is_cancelled,
     cancellation_code,
-    is_diverted and not is_cancelled as is_diverted,
+    is_diverted and is_cancelled is not true as is_diverted,
     carrier_delay as carrier_delay_min,
     weather_delay as weather_delay_min,
     nas_delay as nas_delay_min,

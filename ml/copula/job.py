@@ -1,0 +1,153 @@
+"""`copula`: how late a flight will leave and arrive, fitted once to explain and once to predict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc
+
+from knockon.ml.copula import reporting
+from knockon.ml.copula.design import Design, choose_terms, column_of, learn_encoder
+from knockon.ml.copula.families import INDEPENDENT
+from knockon.ml.copula.fitting import Fit, fit
+from knockon.ml.copula.likelihood import BINS, bins_of
+from knockon.ml.copula.model import CONSTANT, MARGINS, Flights
+from knockon.ml.copula.scoring import Scorer
+from knockon.ml.copula.settings import AS_PUBLISHED, EXPLAIN, LIVE_PREFIXES, PREDICT, SCHEDULE_COLUMNS, CopulaSettings, Terms
+from knockon.ml.results import JobResult, UnusableInput
+from knockon.ml.splits import first_day_after
+
+LEAST_FLIGHTS = 2000
+_DAYS_FOR_DAY_CLUSTERS = 30
+_STAND_INS_A_PERIOD = 40
+
+# Reads these columns of the flights that flew, with their dates, origins and delays, in order of date and origin.
+ReadFeatures = Callable[[list[str]], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class _Tried:
+    fit: Fit
+    dependence: str  # `none`, `separate` (nor any shared coefficient), `constant` or `varying`.
+
+
+def fit_copulas(read: ReadFeatures, settings: CopulaSettings, as_published: bool, seed: int, say: Callable[[str], None]) -> JobResult:
+    result = JobResult()
+    purposes = {"explain": settings.explain.over(EXPLAIN), "predict": settings.predict.over(PREDICT)}
+    for column in map(column_of, purposes["predict"].used()):
+        if column not in {CONSTANT, *SCHEDULE_COLUMNS} and not column.startswith(LIVE_PREFIXES):
+            raise UnusableInput(f"{column} is not known when a flight is due to leave, so [copula.predict] cannot use it.")
+    for purpose, terms in ({"explain": AS_PUBLISHED} if as_published else purposes).items():
+        say(f"Reading the flights to {purpose}")
+        rows = read([column for column in dict.fromkeys(map(column_of, [*terms.used(), "departure_period"])) if column != CONSTANT])
+        train, test = _published_sample(rows, seed) if as_published else _split(rows)
+        del rows
+        _fit_purpose(result, purpose, train, test, terms, settings, seed, say)
+    return result
+
+
+def _split(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The last fifth of the days are held out."""
+    days = rows["flight_date"].n_unique()
+    if len(rows) < LEAST_FLIGHTS or days < 2:
+        raise UnusableInput(f"It takes {LEAST_FLIGHTS:,} flights with both delays over 2 days, and there are {len(rows):,} over {days}.")
+    key = ["flight_date"] if days >= _DAYS_FOR_DAY_CLUSTERS else ["flight_date", "origin"]
+    rows = rows.with_columns(cluster=pl.struct(key).rle_id().cast(pl.Int32))
+    cut = int((rows["flight_date"] < first_day_after(rows["flight_date"], 0.8)).sum())
+    return rows.head(cut), rows.slice(cut)
+
+
+def _published_sample(rows: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """200 random flights from each of the 67 busiest airports, and another 100 to validate."""
+    busiest = rows["origin"].value_counts().sort("count", "origin", descending=True).head(67)["origin"].to_list()
+    rows = rows.filter(pl.col("origin").is_in(busiest), pl.col("dest").is_in(busiest)).sample(fraction=1, shuffle=True, seed=seed)
+    rows = rows.with_columns(place=pl.int_range(pl.len()).over("origin"), cluster=pl.int_range(pl.len())).filter(pl.col("place") < 300)
+    if len(rows) < LEAST_FLIGHTS:
+        raise UnusableInput(f"It takes {LEAST_FLIGHTS:,} flights, and the paper's sample of this data has {len(rows):,}.")
+    return rows.filter(pl.col("place") % 3 < 2), rows.filter(pl.col("place") % 3 == 2)
+
+
+def _fit_purpose(
+    result: JobResult,
+    purpose: str,
+    train: pl.DataFrame,
+    test: pl.DataFrame,
+    terms: Terms,
+    settings: CopulaSettings,
+    seed: int,
+    say: Callable[[str], None],
+) -> None:
+    encoder = learn_encoder(train, terms.used())
+    design = choose_terms(train, terms, encoder)
+    flights, held_out = encoder.flights(train, design.names), encoder.flights(test, design.names)
+    if any(len(np.unique(bins)) < BINS for bins in flights.bins):
+        raise UnusableInput("Some bin of delay has no flight in it, so its threshold cannot be estimated. Load more flights.")
+    tried = _try_families(flights, design, settings, lambda family: say(f"Fitting {family} to {purpose}"))
+    converged = [each for each in tried if each.fit.has_converged]
+    if not tried[0].fit.has_converged:
+        raise UnusableInput(f"The margins to {purpose} did not converge. Try fewer terms under [copula.{purpose}].")
+    best = min(converged, key=lambda each: each.fit.bic)
+    fits = _fits_table(tried, best, flights, held_out)
+    result.add("copula_fits", fits.with_columns(purpose=pl.lit(purpose)))
+    for each in converged:
+        labels = {"purpose": purpose, "family": each.fit.model.family, "dependence": each.dependence, "is_selected": each is best}
+        result.add("copula_coefficients", reporting.coefficients(each.fit).with_columns(**{k: pl.lit(v) for k, v in labels.items()}))
+    scorer = Scorer(best.fit.model, best.fit.values.tolist(), encoder, _bin_means(train), _stand_ins(train, seed))
+    result.store(purpose, scorer.to_json())
+    reporting.describe(result, purpose, fits, design, len(train), held_out)
+    result.add("copula_effects", reporting.average_effects(scorer, train, seed).with_columns(purpose=pl.lit(purpose)))
+    if purpose == "predict":
+        reporting.add_predictions(result, scorer, train, test)
+    else:
+        reporting.describe_effects(result)
+
+
+def _try_families(flights: Flights, design: Design, settings: CopulaSettings, say: Callable[[str], None]) -> list[_Tried]:
+    say("independent margins")
+    separate, tied = (design.model(INDEPENDENT, shares=shares, draws=settings.draws) for shares in (False, True))
+    tried = [_Tried(fit(separate, flights), "separate")]
+    if tied != separate:
+        tried.append(_Tried(fit(tied, flights, tried[0].fit), "none"))
+    margins = tried[-1].fit
+    for family in settings.families:
+        say(family)
+        constant = fit(design.model(family, draws=settings.draws), flights, margins)
+        tried.append(_Tried(constant, "constant"))
+        if len(design.equations["dependence"]) > 1:
+            start = constant if constant.has_converged else margins
+            tried.append(_Tried(fit(design.model(family, varies=True, draws=settings.draws), flights, start), "varying"))
+    return tried
+
+
+def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: Flights) -> pl.DataFrame:
+    """A fit that did not converge is listed as such, without figures."""
+    rows, sample = [], flights.sample(20_000)
+    independent = [each.fit for each in tried if each.fit.model.family == INDEPENDENT]
+    for position, each in enumerate(tried):
+        own = each.fit
+        row = {"family": own.model.family, "dependence": each.dependence, "parameters": len(own.values), "flights": own.flights}
+        row |= {"has_converged": own.has_converged, "is_selected": each is best}
+        if own.has_converged:
+            tau = own.model.tau(own.values, sample)
+            row |= {"log_likelihood": own.log_likelihood, "bic": own.bic, "kendall_tau": tau.mean()}
+            row |= {"kendall_tau_low": np.quantile(tau, 0.05), "kendall_tau_high": np.quantile(tau, 0.95)}
+            row["held_out_log_likelihood_per_flight"] = own.model.evaluate(own.values, held_out)[0] / len(held_out)
+            # Each is tested against the model that it extends, or for shared coefficients, restricts.
+            other = {"none": independent[0], "constant": independent[-1], "varying": tried[position - 1].fit}.get(each.dependence)
+            if other is not None and other.has_converged and (freedom := len(own.values) - len(other.values)):
+                statistic = max(2 * (own.log_likelihood - other.log_likelihood) * np.sign(freedom), 0)
+                row |= {"likelihood_ratio": float(statistic), "likelihood_ratio_p_value": chdtrc(abs(freedom), statistic)}
+        rows.append(row)
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _bin_means(train: pl.DataFrame) -> list[list[float]]:
+    delays = [train[f"{margin}_lateness_min"].to_numpy() for margin in MARGINS]
+    return [(np.bincount(bins_of(delay), delay, BINS) / np.bincount(bins_of(delay), minlength=BINS)).tolist() for delay in delays]
+
+
+def _stand_ins(train: pl.DataFrame, seed: int) -> dict[str, list]:
+    columns = [column for column in train.columns if column.startswith(LIVE_PREFIXES)]
+    sample = train.select("departure_period", *columns).sample(min(len(train), 20_000), shuffle=True, seed=seed)
+    return sample.group_by("departure_period", maintain_order=True).head(_STAND_INS_A_PERIOD).to_dict(as_series=False)

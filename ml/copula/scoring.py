@@ -1,0 +1,57 @@
+"""A fitted model that can be stored, and the chances that it gives flights."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import polars as pl
+
+from knockon.ml.copula.design import Encoder, column_of
+from knockon.ml.copula.likelihood import BINS, FIRST_LATE_BIN, THRESHOLDS_MIN
+from knockon.ml.copula.model import CONSTANT, MARGINS, Model, Parameter
+
+BIN_NAMES = ["under_5", *(f"{THRESHOLDS_MIN[i]:g}_to_{THRESHOLDS_MIN[i + 1]:g}" for i in range(BINS - 2)), "60_plus"]
+LATE = ("departure_late_probability", "arrival_late_probability", "both_late_probability")
+_BATCH = 200_000
+
+
+@dataclass(frozen=True)
+class Scorer:
+    model: Model
+    values: list[float]
+    encoder: Encoder
+    bin_means: list[list[float]]  # Mean minutes in each margin's bins, among the training flights.
+    # Training flights' conditions at departure, to stand in for those of flights that are still days away.
+    stand_ins: dict[str, list]
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self)).encode()
+
+    @classmethod
+    def from_json(cls, content: bytes) -> "Scorer":
+        stored = json.loads(content)
+        parameters = tuple(Parameter(tuple(map(tuple, own["places"]))) for own in stored["model"]["parameters"])
+        model = Model(**stored["model"] | {"parameters": parameters})
+        return cls(**stored | {"model": model, "encoder": Encoder(**stored["encoder"])})
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(term for parameter in self.model.parameters for _, term in parameter.places))
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of marts.copula_features that the model reads."""
+        used = [term for term, names in self.encoder.expansions.items() if term != CONSTANT and set(names) & set(self.names)]
+        return list(dict.fromkeys(map(column_of, used)))
+
+    def score(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(self._score(batch) for batch in rows.iter_slices(_BATCH))
+
+    def _score(self, rows: pl.DataFrame) -> pl.DataFrame:
+        cells = self.model.cells(np.array(self.values), self.encoder.flights(rows, self.names))
+        columns = {"both_late_probability": cells[FIRST_LATE_BIN:, FIRST_LATE_BIN:].sum(axis=(0, 1))}
+        for margin, chances, means in zip(MARGINS, (cells.sum(axis=1), cells.sum(axis=0)), self.bin_means, strict=True):
+            columns[f"{margin}_late_probability"] = chances[FIRST_LATE_BIN:].sum(axis=0)
+            columns[f"expected_{margin}_delay_min"] = np.array(means) @ chances
+            columns |= {f"{margin}_{name}_probability": chance for name, chance in zip(BIN_NAMES, chances, strict=True)}
+        return pl.DataFrame(columns).cast(pl.Float32)

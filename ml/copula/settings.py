@@ -1,0 +1,98 @@
+"""The [copula] section of knockon.toml.
+
+A term is a column of marts.copula_features, `ln(column)` for ln(1 + column), or `column>k` for its excess over k.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from knockon.ml.settings import JobSettings
+
+FamilyName = Literal["gaussian", "fgm", "frank", "clayton", "joe", "gumbel"]
+WEATHER = ("wind_mph", "precipitation_mm", "thunderstorm_pct", "visibility_mi")
+
+
+class Terms(JobSettings):
+    """Every equation also has a constant. A list that is not set keeps its default."""
+
+    departure: list[str] = Field(default_factory=list)
+    arrival: list[str] = Field(default_factory=list)
+    departure_scale: list[str] = Field(default_factory=list)
+    arrival_scale: list[str] = Field(default_factory=list)
+    thresholds: list[str] = Field(default_factory=list)
+    dependence: list[str] = Field(default_factory=list)
+    # `x` ties x, or origin_x, in the departure margin to x, or dest_x, in the arrival margin.
+    shared: list[str] = Field(default_factory=list)
+    departure_random: list[str] = Field(default_factory=list)
+    arrival_random: list[str] = Field(default_factory=list)
+    both_random: list[str] = Field(default_factory=list)
+
+    def over(self, defaults: "Terms") -> "Terms":
+        return defaults.model_copy(update=self.model_dump(exclude_unset=True))
+
+    def used(self) -> list[str]:
+        return list(dict.fromkeys(term for terms in self.model_dump(exclude={"shared"}).values() for term in terms))
+
+
+class CopulaSettings(JobSettings):
+    explain: Terms = Terms()
+    predict: Terms = Terms()
+    families: list[FamilyName] = Field(["gaussian", "fgm", "frank", "clayton", "joe", "gumbel"])
+    draws: int = Field(32, ge=8, le=1000)
+    scenarios: dict[str, dict[str, float]] = Field(default_factory=dict)
+
+
+_TRIP = ["ln(distance_mi)", "carrier", "weekday", "season"]
+_ORIGIN_WEATHER = [f"origin_{measure}" for measure in WEATHER]
+_ROUTE_WEATHER = ["route_precipitation_mm", "route_thunderstorm_pct", "route_wind_mph", "route_unknown_share"]
+
+EXPLAIN = Terms(
+    departure=["origin_scheduled_departures", "origin_gate_departure_delay_min", *_TRIP, *_ORIGIN_WEATHER, "origin_region", "departure_period"],
+    arrival=[
+        *("dest_scheduled_arrivals", "dest_gate_arrival_delay_min", "origin_gate_departure_delay_min", *_TRIP),
+        *(*(f"dest_{measure}" for measure in WEATHER), *_ROUTE_WEATHER, "dest_region", "arrival_period"),
+    ],
+    departure_scale=["departure_period", "origin_region", "ln(origin_gate_departure_delay_min)"],
+    arrival_scale=["arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)"],
+    dependence=["season", "ln(distance_mi)", "ln(origin_scheduled_departures)", "ln(dest_scheduled_arrivals)"],
+    shared=list(WEATHER[:3]),
+)
+
+AS_PUBLISHED = Terms(
+    departure=["origin_scheduled_departures", "origin_gate_departure_delay_min", *_TRIP, *_ORIGIN_WEATHER[:3], "origin_region", "departure_period"],
+    arrival=[
+        *("dest_gate_arrival_delay_min", *_TRIP[1:], *(f"dest_{measure}" for measure in WEATHER)),
+        *(*_ROUTE_WEATHER[:2], "dest_region", "arrival_period"),
+    ],
+    departure_scale=["departure_period", "origin_region"],
+    arrival_scale=["arrival_period"],
+    dependence=["season"],
+    shared=list(WEATHER[:3]),
+)
+
+_INBOUND = ["inbound_shortfall_min", *(f"inbound_shortfall_min>{knot}" for knot in (-30, -10, 0, 10, 30)), "inbound_state"]
+_RECENT = [
+    *(f"ln({column})" for column in ("origin_recent_delay_min", "origin_overdue_departures", "origin_recent_departures")),
+    *(f"ln({column})" for column in ("dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals")),
+    *(f"ln({column})" for column in ("origin_day_delay_min", "dest_day_delay_min", "network_recent_delay_min")),
+    "origin_recent_taxi_min",
+]
+_LAST_WEATHER = [f"origin_last_{measure}" for measure in WEATHER]
+_KNOWN_AT_DEPARTURE = [*_INBOUND, *_RECENT, *_LAST_WEATHER, *_TRIP[:3], "block_slack_min", "departure_period"]
+_SPREAD = [*_INBOUND[3::2], "inbound_state", "ln(origin_recent_delay_min)", "ln(dest_recent_delay_min)", "ln(distance_mi)", "carrier"]
+
+PREDICT = Terms(
+    departure=[*_KNOWN_AT_DEPARTURE, "origin_region"],
+    arrival=[*_KNOWN_AT_DEPARTURE, "dest_region"],
+    departure_scale=_SPREAD,
+    arrival_scale=_SPREAD,
+    dependence=["ln(distance_mi)", "inbound_state"],
+)
+
+# What the schedule alone tells, and what else is known by the time a flight is due to leave.
+SCHEDULE_COLUMNS = frozenset(
+    "distance_mi block_slack_min carrier origin dest origin_region dest_region departure_period arrival_period weekday season "
+    "origin_scheduled_departures dest_scheduled_arrivals".split()
+)
+LIVE_PREFIXES = ("inbound_", "origin_recent_", "dest_recent_", "origin_day_", "dest_day_", "origin_overdue", "dest_overdue", "network_", "origin_last_")

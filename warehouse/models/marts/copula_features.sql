@@ -1,0 +1,125 @@
+{{ config(materialized='view') }}
+
+{% set weather = ['wind_mph', 'precipitation_mm', 'thunderstorm_pct', 'visibility_mi'] %}
+{% set regions = {
+    'northeast': 'Connecticut|Maine|Massachusetts|New Hampshire|New Jersey|New York|Pennsylvania|Rhode Island|Vermont',
+    'midwest': 'Illinois|Indiana|Iowa|Kansas|Michigan|Minnesota|Missouri|Nebraska|(North|South) Dakota|Ohio|Wisconsin',
+    'west': 'Alaska|Arizona|California|Colorado|Hawaii|Idaho|Montana|Nevada|New Mexico|Oregon|Utah|Washington|Wyoming'
+} %}
+
+with airports as (
+    select
+        *,
+        {{ cell_of('latitude', 'longitude') }} as cell_id,
+        case
+            when country is distinct from 'US' then 'other'
+            {% for name, states in regions.items() %}
+                when regexp_full_match(region, '{{ states }}') then '{{ name }}'
+            {% endfor %}
+            else 'south'
+        end as census_region
+    from {{ ref('airports') }}
+),
+
+conditions as (
+    select * from {{ ref('recent_conditions') }}
+),
+
+network as (
+    select
+        slot_start_utc,
+        weighted_avg(recent_arrival_delay_min, recent_arrivals) as recent_delay_min
+    from conditions
+    group by slot_start_utc
+),
+
+flights as (
+    select
+        flights.*,
+        origins.census_region as origin_region,
+        dests.census_region as dest_region,
+        origins.cell_id as origin_cell_id,
+        {{ floor_to('flights.scheduled_departure_utc', 30) }} as slot_start_utc,
+        hour(flights.scheduled_departure_local) as departure_hour,
+        hour({{ to_local('flights.scheduled_arrival_utc', 'dests.timezone') }}) as arrival_hour,
+        coalesce(
+            flights.distance_mi,
+            3958.8 * acos(least(
+                sin(radians(origins.latitude)) * sin(radians(dests.latitude))
+                + cos(radians(origins.latitude)) * cos(radians(dests.latitude)) * cos(radians(dests.longitude - origins.longitude)),
+                1
+            ))
+        ) as route_mi,
+        date_diff('minute', flights.scheduled_departure_utc, flights.scheduled_arrival_utc) - 40 - route_mi / 8
+        -- The jet stream makes flights to the west longer.
+        + (dests.longitude - origins.longitude) * 0.5 as slack_min
+    from {{ ref('flights') }} as flights
+    inner join airports as origins on flights.origin = origins.airport
+    inner join airports as dests on flights.dest = dests.airport
+)
+
+select
+    flights.flight_id,
+    flights.flight_date,
+    flights.carrier,
+    flights.flight_number,
+    flights.origin,
+    flights.dest,
+    case when flights.is_cancelled is not true then flights.departure_lateness_min end as departure_lateness_min,
+    flights.arrival_lateness_min,
+    flights.route_mi::float as distance_mi,
+    (case when abs(flights.slack_min) < 120 then flights.slack_min end)::float as block_slack_min,
+    flights.origin_region,
+    flights.dest_region,
+    {% for event in ['departure', 'arrival'] %}
+        case
+            when flights.{{ event }}_hour between 6 and 9 then 'morning'
+            when flights.{{ event }}_hour between 10 and 15 then 'midday'
+            when flights.{{ event }}_hour between 16 and 19 then 'evening'
+            when flights.{{ event }}_hour is not null then 'night'
+        end as {{ event }}_period,
+    {% endfor %}
+    case isodow(flights.flight_date) when 6 then 'saturday' when 7 then 'sunday' else 'weekday' end as weekday,
+    case month(flights.flight_date) % 12 // 3 when 0 then 'winter' when 1 then 'spring' when 2 then 'summer' else 'fall' end
+        as season,
+    {% for column in [
+        'origin_scheduled_departures', 'origin_on_time_gate_departure_pct', 'origin_on_time_airport_departure_pct',
+        'origin_gate_departure_delay_min', 'origin_taxi_out_min', 'origin_taxi_out_delay_min',
+        'origin_airport_departure_delay_min', 'dest_scheduled_arrivals', 'dest_on_time_gate_arrival_pct',
+        'dest_gate_arrival_delay_min', 'dest_taxi_in_delay_min', 'dest_block_delay_min'
+    ] %}
+        traffic.{{ column }}::float as {{ column }},
+    {% endfor %}
+    {% for measure in weather %}
+        {% for place in ['origin', 'dest', 'route'] %}
+            weather.{{ place }}_{{ measure }},
+        {% endfor %}
+        last_weather.{{ measure }}::float as origin_last_{{ measure }},
+    {% endfor %}
+    weather.route_cells,
+    weather.route_unknown_share,
+    coalesce(inbound.inbound_state, 'unknown') as inbound_state,
+    inbound.inbound_shortfall_min::float as inbound_shortfall_min,
+    {% for side, event in [('origin', 'departure'), ('dest', 'arrival')] %}
+        at_{{ side }}.recent_{{ event }}s::float as {{ side }}_recent_{{ event }}s,
+        at_{{ side }}.overdue_{{ event }}s::float as {{ side }}_overdue_{{ event }}s,
+        at_{{ side }}.recent_{{ event }}_delay_min::float as {{ side }}_recent_delay_min,
+        at_{{ side }}.day_{{ event }}_delay_min::float as {{ side }}_day_delay_min,
+    {% endfor %}
+    at_origin.recent_taxi_min::float as origin_recent_taxi_min,
+    network.recent_delay_min::float as network_recent_delay_min,
+    coalesce(at_origin.day_departure_delay_min is not null and network.recent_delay_min is not null, false)
+    and flights.slot_start_utc <= (select max(latest.gate_out_utc) from {{ ref('flights') }} as latest) as is_live
+from flights
+left join {{ ref('flight_traffic') }} as traffic on flights.flight_id = traffic.flight_id
+left join {{ ref('flight_weather') }} as weather on flights.flight_id = weather.flight_id
+left join {{ ref('weather_grid') }} as last_weather
+    on
+        flights.origin_cell_id = last_weather.cell_id
+        and last_weather.hour_utc = {{ floor_to('flights.slot_start_utc - interval 1 hour', 60) }}
+left join {{ ref('inbound_aircraft') }} as inbound on flights.flight_id = inbound.flight_id
+{% for side in ['origin', 'dest'] %}
+    left join conditions as at_{{ side }}
+        on flights.{{ side }} = at_{{ side }}.airport and flights.slot_start_utc = at_{{ side }}.slot_start_utc
+{% endfor %}
+left join network on flights.slot_start_utc = network.slot_start_utc

@@ -1,0 +1,43 @@
+"""Builds the marts for a file of flights beside the loaded days around it, without adding it to the warehouse."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from duckdb import ConstantExpression, DuckDBPyConnection
+
+from knockon.warehouse.building import build_marts
+from knockon.warehouse.errors import UserError
+from knockon.warehouse.loading import load_file
+from knockon.warehouse.publishing import Draft
+from knockon.warehouse.readers import LAYOUTS
+from knockon.warehouse.readers.flights import FlightTable
+from knockon.warehouse.settings import FileHints, WarehouseSettings
+from knockon.warehouse.workspace import Workspace
+
+
+@contextmanager
+def preview_flights(
+    current: Draft, path: Path, hints: FileHints, settings: WarehouseSettings, say: Callable[[str], None]
+) -> Iterator[tuple[DuckDBPyConnection, int]]:
+    """A connection to the preview, and the file's id in it. It comes first there, so its flights carry that id."""
+    workspace = Workspace(current.workspace.private / "preview")
+    workspace.create()
+    preview = Draft(workspace, current.memory)
+    preview.discard()
+    try:
+        loaded = load_file(preview, path, hints, settings.mappings)
+        if loaded.layouts != {FlightTable} or loaded.file_id is None:
+            raise UserError(f"{path} is no table of flights.")
+        current.close()
+        connection, source = preview.writer(), current.path if current.path.exists() else current.workspace.published
+        connection.execute(f"attach {ConstantExpression(str(source))} as loaded (read_only)")
+        near = "(select unnest(range(flight_date - 2, flight_date + 2, interval 1 day))::date from raw.flights where file_id = 1)"
+        for table, day in {layout.table: layout.day_sql for layout in LAYOUTS}.items():
+            rows = f"select * replace (file_id + 1 as file_id) from loaded.raw.{table}"
+            connection.execute(f"insert into raw.{table} by name {rows} where ({day})::date in {near} or {day} is null")
+        connection.execute("detach loaded")
+        build_marts(preview, settings, say)
+        yield preview.reader(), loaded.file_id
+    finally:
+        preview.discard()
