@@ -24,7 +24,9 @@ _FLOWN = "departure_lateness_min is not null and arrival_lateness_min is not nul
 _SCENARIO_FLIGHTS = 20_000
 
 
-def _features(session: Session, columns: list[str], where: str, parameters: dict[str, object], ending: str = "") -> pl.DataFrame:
+def _features(
+    session: Session, columns: list[str], where: str, parameters: dict[str, object], ending: str = ""
+) -> pl.DataFrame:
     known = session.query("describe marts.copula_features")["column_name"].to_list()
     if unknown := [column for column in columns if column not in known]:
         raise UserError(f"{unknown[0]} is no column of marts.copula_features. It has: {', '.join(known)}.")
@@ -67,11 +69,15 @@ class PredictJob:
             with preview_flights(session.draft, self.file, self.hints, session.settings, say) as (connection, file_id):
                 own = "flight_id in (select flight_id from marts.flights where file_id = $file)"
                 flights = connection.sql(f"from marts.copula_features where {own}", params={"file": file_id}).pl()
-                rejected = connection.execute("select line, reason from ops.rejected_rows where file_id = ? order by line", [file_id]).fetchall()
+                rejected = connection.execute(
+                    "select line, reason from ops.rejected_rows where file_id = ? order by line", [file_id]
+                ).fetchall()
             first = f" Line {rejected[0][0]}: {rejected[0][1]}." if rejected else ""
             if flights.is_empty():
                 raise UserError(f"{self.file} has no flight that can be scored.{first}")
-            airports = set(session.query("select airport from marts.airports where departures + arrivals > 0")["airport"])
+            airports = set(
+                session.query("select airport from marts.airports where departures + arrivals > 0")["airport"]
+            )
             result = score_planned(Scorer.from_json(fitted.content), flights, airports)
             result.measure("predict", "forecast", rejected_rows=len(rejected))
             result.summary += [f"{len(rejected):,} rows could not be scored.{first}"] * bool(rejected)
@@ -97,12 +103,24 @@ class ScenarioJob:
         ensure_marts(session)
         scorer = Scorer.from_json(fitted.content)
         scenarios = PAPER_SCENARIOS | session.settings.copula.scenarios | ({"as set": self.own} if self.own else {})
-        tests = {"origin": "origin = $origin", "dest": "dest = $dest", "airport": "$airport in (origin, dest)", "carrier": "carrier = $carrier"}
+        tests = {
+            "origin": "origin = $origin",
+            "dest": "dest = $dest",
+            "airport": "$airport in (origin, dest)",
+            "carrier": "carrier = $carrier",
+        }
         chosen = {name: value.upper() for name in tests if (value := getattr(self, name))}
         subject = ", ".join(f"{name} {value}" for name, value in chosen.items()) or "all flights"
 
         def work() -> JobResult:
-            where = " and ".join([_FLOWN, "flight_date between $first and $last", "route_cells is not null", *map(tests.__getitem__, chosen)])
+            where = " and ".join(
+                [
+                    _FLOWN,
+                    "flight_date between $first and $last",
+                    "route_cells is not null",
+                    *map(tests.__getitem__, chosen),
+                ]
+            )
             # Ids are hashes, so the lowest are a fair and repeatable sample.
             ending = f"order by hash(flight_id) limit {_SCENARIO_FLIGHTS}"
             flights = _features(session, [*scorer.columns, "route_cells"], where, chosen | self.period.bounds, ending)
@@ -113,8 +131,21 @@ class ScenarioJob:
                 " from marts.flight_weather join marts.flights using (flight_id)"
             )
             result = try_scenarios(scorer, flights, scenarios, weather)
-            result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(selection=pl.lit(subject))
+            result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(
+                selection=pl.lit(subject)
+            )
             result.summary.insert(0, f"For {subject}, averaged over {len(flights):,} flights:")
             return result
 
-        record(session, Run("copula scenarios", subject, {"scenarios": scenarios, "model": fitted.run_id}, 0, self.period, sources=_SOURCES), work)
+        record(
+            session,
+            Run(
+                "copula scenarios",
+                subject,
+                {"scenarios": scenarios, "model": fitted.run_id},
+                0,
+                self.period,
+                sources=_SOURCES,
+            ),
+            work,
+        )

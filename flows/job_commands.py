@@ -85,7 +85,9 @@ def fit_copula(
 
         perform(context, CopulaJob(period_of(first, last), seed, as_published))
     elif first or last or seed or as_published:
-        raise typer.BadParameter(f"options before `{context.invoked_subcommand}` apply to the fit; put its own after it")
+        raise typer.BadParameter(
+            f"options before `{context.invoked_subcommand}` apply to the fit; put its own after it"
+        )
 
 
 @copula.command()

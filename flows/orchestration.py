@@ -25,7 +25,7 @@ def as_flow(workspace: Workspace, name: str, work: Callable[[], None]) -> None:
     def run() -> None:
         work()
 
-    flow(run, name=name, persist_result=False)()
+    flow(name=name, persist_result=False)(run)()
 
 
 def as_task(name: str, work: Callable[[], Any]) -> Any:
@@ -36,4 +36,4 @@ def as_task(name: str, work: Callable[[], Any]) -> Any:
     def run() -> Any:
         return work()
 
-    return task(run, name=name, cache_policy=NO_CACHE, persist_result=False)()
+    return task(name=name, cache_policy=NO_CACHE, persist_result=False)(run)()

@@ -68,6 +68,27 @@ class Workspace:
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
         return path
 
+    def postpone_events_after(self, instant):
+        later = {
+            column: f"{column} > timestamp '{instant}'" for column in ("gate_out_utc", "wheels_off_utc", "gate_in_utc")
+        }
+        changes = [f"{column} = {column} + to_hours(2 * ({test})::int)" for column, test in later.items()]
+        changes += [
+            f"{column} = {column} + 120 * ({test})::int"
+            for column, test in {
+                "departure_lateness_min": later["gate_out_utc"],
+                "arrival_lateness_min": later["gate_in_utc"],
+                "taxi_out_min": f"{later['wheels_off_utc']} and not {later['gate_out_utc']}",
+                "taxi_in_min": f"{later['gate_in_utc']} and gate_in_utc - to_minutes(taxi_in_min) <= timestamp '{instant}'",
+            }.items()
+        ]
+        with duckdb.connect(self.published) as connection:
+            connection.execute(f"update marts.flights set {', '.join(changes)}")
+            for table in ("weather_hourly", "weather_grid"):
+                connection.execute(
+                    f"update marts.{table} set wind_mph = 99 where hour_utc + interval 1 hour > '{instant}'"
+                )
+
     def copy(self, root):
         shutil.copytree(self.root, root)
         return Workspace(root)

@@ -27,7 +27,8 @@ def test_both_methods_find_the_planted_rotations(simulated):
     assert errors["dtcn"] < min(errors["persistence"], errors["time_of_day_mean"])
     assert (
         simulated.one(
-            "select count(distinct (run_id, cause, effect)) from (from latest.edge_candidates union all by name from latest.causal_edges) where run_id in (select run_id from latest.runs where subject = 'dtcn')"
+            "select count(distinct (run_id, cause, effect)) from (from latest.edge_candidates union all by name "
+            "from latest.causal_edges) where run_id in (select run_id from latest.runs where subject = 'dtcn')"
         )
         == 16 * 15
     )

@@ -212,7 +212,8 @@ def test_asos_times_come_out_in_utc(read, text):
 
 
 def test_old_and_new_tafs_and_the_mesonets_table_agree(read):
-    old = "200604302334 TAF KSEA 302334Z 010024 34006KT P6SM SCT250\n  TEMPO 0205 1/2SM FG OVC002 FM0830 19018G25KT 3SM -RA BKN020CB=\n"
+    old = "200604302334 TAF KSEA 302334Z 010024 34006KT P6SM SCT250\n"
+    old += "  TEMPO 0205 1/2SM FG OVC002 FM0830 19018G25KT 3SM -RA BKN020CB=\n"
     new = old.replace("010024", "0100/0124").replace("0205", "0102/0105").replace("FM0830", "FM010830")
     table = io.StringIO()
     csv.writer(table).writerows(

@@ -70,7 +70,8 @@ def test_the_stored_summary_equals_the_view_grouped(simulated):
             from marts.route_weather group by 1
         )
         select count(*), count(*) filter (
-            abs(origin - origin_wind_mph) + abs(dest - dest_visibility_mi) + abs(coalesce(route, 0) - coalesce(route_precipitation_mm, 0)) > 1e-3
+            abs(origin - origin_wind_mph) + abs(dest - dest_visibility_mi)
+            + abs(coalesce(route, 0) - coalesce(route_precipitation_mm, 0)) > 1e-3
         )
         from grouped join marts.flight_weather using (flight_id)
         """

@@ -37,7 +37,8 @@ class LoadedFile:
 
 def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     """The files to load, and those in folders that are passed over for their names."""
-    files, passed_over = [], []
+    files: list[Path] = []
+    passed_over: list[Path] = []
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist.")

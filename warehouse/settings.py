@@ -22,7 +22,7 @@ class Section(BaseModel):
 
 class SeriesSettings(Section):
     slot_min: Literal[15, 30, 60] = 60
-    cap_min: int = Field(180, gt=0)
+    cap_min: int = Field(default=180, gt=0)
     cancelled: Literal["cap", "ignore"] = "cap"
 
 
@@ -30,8 +30,8 @@ class Airport(Section):
     """Adds an airport, or corrects the fields that it names."""
 
     name: str | None = None
-    latitude: float | None = Field(None, ge=-90, le=90)
-    longitude: float | None = Field(None, ge=-180, le=180)
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
     timezone: Zone | None = None
 
 
@@ -52,14 +52,14 @@ class Mapping(FileHints):
 
 
 class DownloadSettings(Section):
-    bts_url: str = Field("https://transtats.bts.gov/PREZIP", pattern="^https?://")
-    mesonet_url: str = Field("https://mesonet.agron.iastate.edu/cgi-bin/request", pattern="^https?://")
-    pause_s: float = Field(1, ge=0)  # The Mesonet allows one request a second.
-    attempts: int = Field(5, ge=1, le=20)
+    bts_url: str = Field(default="https://transtats.bts.gov/PREZIP", pattern="^https?://")
+    mesonet_url: str = Field(default="https://mesonet.agron.iastate.edu/cgi-bin/request", pattern="^https?://")
+    pause_s: float = Field(default=1, ge=0)  # The Mesonet allows one request a second.
+    attempts: int = Field(default=5, ge=1, le=20)
 
 
 class WarehouseSettings(Section):
-    memory_gb: float = Field(3, ge=0.5)
+    memory_gb: float = Field(default=3, ge=0.5)
     series: SeriesSettings = SeriesSettings()
     airports: dict[AirportCode, Airport] = {}
     mappings: dict[str, Mapping] = {}

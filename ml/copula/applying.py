@@ -33,54 +33,94 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
         parts.append(usual.select(FLIGHT_COLUMNS).hstack(scorer.score(usual)).group_by(FLIGHT_COLUMNS).mean())
     scores = pl.concat(parts).with_columns(split=pl.lit("forecast"))
     result = JobResult({"flight_delay_predictions": scores})
-    result.summary.append(f"Scored {len(scores):,} flights: {scores[LATE[1]].sum():,.0f} are expected to arrive late ({scores[LATE[1]].mean():.0%}).")  # type: ignore[str-bytes-safe]
+    late = scores[LATE[1]].to_numpy()
+    result.summary.append(f"Scored {len(late):,} flights: {late.sum():,.0f} are expected to arrive late ({late.mean():.0%}).")
     if len(later):
-        result.summary.append(f"{len(later):,} leave after the loaded data ends, so their chances assume the usual conditions for the time of day.")
+        result.summary.append(
+            f"{len(later):,} leave after the loaded data ends, so their chances assume the usual conditions for the time of day."
+        )
     is_new_carrier = ~pl.col("carrier").is_in(scorer.encoder.seen.get("carrier", [])).fill_null(False)
     new_carriers = flights.filter(is_new_carrier).height if "carrier" in scorer.columns else 0
     new_airports = flights.filter(~pl.all_horizontal(pl.col("origin", "dest").is_in(known_airports))).height
-    result.measure("predict", "forecast", flights=len(scores), unseen_carrier_flights=new_carriers, unseen_airport_flights=new_airports)
+    result.measure(
+        "predict",
+        "forecast",
+        flights=len(scores),
+        unseen_carrier_flights=new_carriers,
+        unseen_airport_flights=new_airports,
+    )
     if new_carriers:
         levels = scorer.encoder.levels["carrier"]
         like = "the small carriers" if "other" in levels else f"the largest, {levels[0]}"
-        result.summary.append(f"{new_carriers:,} have a carrier that the model has not seen, and are scored like {like}.")
+        result.summary.append(
+            f"{new_carriers:,} have a carrier that the model has not seen, and are scored like {like}."
+        )
     if new_airports:
         result.summary.append(f"{new_airports:,} have an airport that it has not seen, and are scored by its region.")
     riskiest = scores.sort(LATE[1], "flight_id", descending=True).head(5).select(*FLIGHT_COLUMNS[1:], LATE[1])
     result.summary.append("Likeliest to arrive late:")
-    result.summary += [f"  {day} {carrier or ''}{number or ''} {a}-{b}: {chance:.0%}" for day, carrier, number, a, b, chance in riskiest.rows()]
+    result.summary += [
+        f"  {day} {carrier or ''}{number or ''} {a}-{b}: {chance:.0%}"
+        for day, carrier, number, a, b, chance in riskiest.rows()
+    ]
     return result
 
 
-def try_scenarios(scorer: Scorer, flights: pl.DataFrame, scenarios: dict[str, dict[str, float]], record: pl.DataFrame) -> JobResult:
+def try_scenarios(
+    scorer: Scorer, flights: pl.DataFrame, scenarios: dict[str, dict[str, float]], record: pl.DataFrame
+) -> JobResult:
     """`record` has the weather of all loaded flights and `is_lost`: whether each was cancelled or diverted."""
     if not any(name in scorer.columns for values in scenarios.values() for name in values):
-        raise UnusableInput("The stored model has no weather terms. Load weather for the flights, and run `knockon copula` again.")
+        raise UnusableInput(
+            "The stored model has no weather terms. Load weather for the flights, and run `knockon copula` again."
+        )
     rows = []
     for name, values in {"as observed": {}, **scenarios}.items():
-        if name not in PAPER_SCENARIOS and (unused := sorted(set(values) - set(scorer.encoder.means).union(scorer.columns))):
-            raise UnusableInput(f"The scenario {name!r} sets {unused[0]}, but the model reads only: {', '.join(scorer.columns)}.")
+        if name not in PAPER_SCENARIOS and (
+            unused := sorted(set(values) - set(scorer.encoder.means).union(scorer.columns))
+        ):
+            raise UnusableInput(
+                f"The scenario {name!r} sets {unused[0]}, but the model reads only: {', '.join(scorer.columns)}."
+            )
         changes = {column: pl.lit(value, pl.Float32) for column, value in values.items()}
-        if "route_thunderstorm_pct" in changes and name in PAPER_SCENARIOS:  # The paper puts it in the route's third cell.
+        if (
+            "route_thunderstorm_pct" in changes and name in PAPER_SCENARIOS
+        ):  # The paper puts it in the route's third cell.
             changes["route_thunderstorm_pct"] *= pl.col("route_cells") >= 3
         alike = record.filter(_at_least_as_bad(values, record.columns)) if values else record
         scores = scorer.score(flights.with_columns(**changes)).select(*LATE, "^expected_.*$").mean().row(0, named=True)
-        rows.append({"scenario": name, "flights": len(flights), **scores, "alike_flights": len(alike), "cancelled_or_diverted_share": alike["is_lost"].mean()})
+        rows.append(
+            {
+                "scenario": name,
+                "flights": len(flights),
+                **scores,
+                "alike_flights": len(alike),
+                "cancelled_or_diverted_share": alike["is_lost"].mean(),
+            }
+        )
     result = JobResult({"copula_scenarios": pl.DataFrame(rows, infer_schema_length=None)})
-    result.summary.append(f"{'Scenario':26}{'Leaves late':>12}{'Arrives late':>14}  Cancelled or diverted in weather at least as bad")
+    result.summary.append(
+        f"{'Scenario':26}{'Leaves late':>12}{'Arrives late':>14}  Cancelled or diverted in weather at least as bad"
+    )
     for row in rows:
         lost = "no such flight is loaded: this is extrapolation"
         if row["alike_flights"]:
             lost = f"{row['cancelled_or_diverted_share']:.1%} of {row['alike_flights']:,}"
         result.summary.append(f"{row['scenario']:26}{row[LATE[0]]:12.1%}{row[LATE[1]]:14.1%}  {lost}")
-    result.summary.append("The chances are for flights that fly, with the traffic and the earlier delays held as they were.")
+    result.summary.append(
+        "The chances are for flights that fly, with the traffic and the earlier delays held as they were."
+    )
     return result
 
 
 def _at_least_as_bad(values: dict[str, float], columns: list[str]) -> pl.Expr:
     """Whether either end of a flight had weather at least as bad as the scenario gives that end."""
     ends = [
-        [pl.col(name) <= value if name.endswith("visibility_mi") else pl.col(name) >= value for name, value in values.items() if name.startswith(end) and name in columns]
+        [
+            pl.col(name) <= value if name.endswith("visibility_mi") else pl.col(name) >= value
+            for name, value in values.items()
+            if name.startswith(end) and name in columns
+        ]
         for end in ("origin_", "dest_")
     ]
     tests = [pl.all_horizontal(tests) for tests in ends if tests]

@@ -34,7 +34,12 @@ def _gaussian(u: Array, v: Array, rho: Array) -> Surface:
 
 def _fgm(u: Array, v: Array, theta: Array) -> Surface:
     bump_u, bump_v = u * (1 - u), v * (1 - v)
-    return u * v + theta * bump_u * bump_v, v + theta * (1 - 2 * u) * bump_v, u + theta * (1 - 2 * v) * bump_u, bump_u * bump_v
+    return (
+        u * v + theta * bump_u * bump_v,
+        v + theta * (1 - 2 * u) * bump_v,
+        u + theta * (1 - 2 * v) * bump_u,
+        bump_u * bump_v,
+    )
 
 
 def _frank(u: Array, v: Array, theta: Array) -> Surface:
@@ -74,7 +79,12 @@ def _joe(u: Array, v: Array, theta: Array) -> Surface:
     total = power_u + power_v - both
     log_rest = top + np.log(total) / theta
     rest, share_u, share_v = np.exp(log_rest), (power_u - both) / total, (power_v - both) / total
-    return 1 - rest, rest * share_u / (1 - u), rest * share_v / (1 - v), -rest * (share_u * a + share_v * b - log_rest) / theta
+    return (
+        1 - rest,
+        rest * share_u / (1 - u),
+        rest * share_v / (1 - v),
+        -rest * (share_u * a + share_v * b - log_rest) / theta,
+    )
 
 
 def _above(least: float) -> Callable[[Array], tuple[Array, Array]]:

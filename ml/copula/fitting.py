@@ -6,7 +6,7 @@ import numpy as np
 
 from knockon.ml.copula.model import Flights, Model
 
-_FIRST_SAMPLE, _CURVATURE_SAMPLE = 20_000, 100_000
+_SAMPLE, _CURVATURE_SAMPLE = 24_000, 300_000
 _MOST_STEPS = 60
 # Twice the log-likelihood left to gain; its root is the distance to the maximum in standard errors.
 _TOLERANCE = 0.01
@@ -20,7 +20,6 @@ class Fit:
     log_likelihood: float
     has_converged: bool
     flights: int
-    standard_errors: np.ndarray | None = None
 
     @property
     def bic(self) -> float:
@@ -28,29 +27,38 @@ class Fit:
 
 
 def fit(model: Model, flights: Flights, start: Fit | None = None) -> Fit:
-    """Standard errors are robust to any dependence within a cluster. `start` lends the parameters that it shares."""
-    values = _starting_values(model, start)
+    """`start` lends the parameters that it shares with the model."""
+    values, sample = _starting_values(model, start), flights.sample(_SAMPLE)
     if start is None or start.model.family != model.family:
-        first = flights.sample(_FIRST_SAMPLE)
         # A rare term can run away in a sample, so this stops early.
-        values = _climb(model, values, first, first, tolerance=1, refresh_every=2)[0]
+        values = _climb(model, values, sample, sample.sample(_SAMPLE // 4), tolerance=5, refresh_every=3)[0]
+    values, log_likelihood, has_converged = _climb(model, values, flights, sample, _TOLERANCE, refresh_every=10)
+    return Fit(model, values, log_likelihood, has_converged, len(flights))
+
+
+def standard_errors(fit: Fit, flights: Flights) -> np.ndarray:
+    """Robust to any dependence within a cluster. The curvature comes from a large sample, the scores from all flights."""
     sample = flights.sample(_CURVATURE_SAMPLE)
-    values, log_likelihood, has_converged = _climb(model, values, flights, sample, _TOLERANCE, refresh_every=6)
-    if not has_converged:
-        return Fit(model, values, log_likelihood, False, len(flights))
-    bread = _inverse(model.information(values, sample) * len(flights) / len(sample))
-    scores = model.cluster_scores(values, flights)
-    variances = np.square(scores @ bread).sum(axis=0) * len(scores) / max(len(scores) - 1, 1)
-    return Fit(model, values, log_likelihood, True, len(flights), np.sqrt(variances))
+    bread = _inverse(fit.model.information(fit.values, sample) * len(flights) / len(sample))
+    scores = fit.model.cluster_scores(fit.values, flights)
+    return np.sqrt(np.square(scores @ bread).sum(axis=0) * len(scores) / max(len(scores) - 1, 1))
 
 
 def _starting_values(model: Model, start: Fit | None) -> np.ndarray:
-    known = {} if start is None else {p: v for parameter, v in zip(start.model.parameters, start.values, strict=True) for p in parameter.places}
+    known = (
+        {}
+        if start is None
+        else {p: v for parameter, v in zip(start.model.parameters, start.values, strict=True) for p in parameter.places}
+    )
     values = []
     for parameter in model.parameters:
         equation, term = parameter.places[0]
         # The likelihood is flat in a standard deviation at 0, so none starts there.
-        fresh = (3.0 if term == "constant" else 0.5) if equation.endswith("_random") else _STARTS.get(equation, 0.0) * (term == "constant")
+        fresh = (
+            (3.0 if term == "constant" else 0.5)
+            if equation.endswith("_random")
+            else _STARTS.get(equation, 0.0) * (term == "constant")
+        )
         values.append(known.get((equation, term), fresh))
     return np.array(values)
 

@@ -14,7 +14,15 @@ from knockon.ml.copula.fitting import Fit, fit
 from knockon.ml.copula.likelihood import BINS, bins_of
 from knockon.ml.copula.model import CONSTANT, MARGINS, Flights
 from knockon.ml.copula.scoring import Scorer
-from knockon.ml.copula.settings import AS_PUBLISHED, EXPLAIN, LIVE_PREFIXES, PREDICT, SCHEDULE_COLUMNS, CopulaSettings, Terms
+from knockon.ml.copula.settings import (
+    AS_PUBLISHED,
+    EXPLAIN,
+    LIVE_PREFIXES,
+    PREDICT,
+    SCHEDULE_COLUMNS,
+    CopulaSettings,
+    Terms,
+)
 from knockon.ml.results import JobResult, UnusableInput
 from knockon.ml.splits import first_day_after
 
@@ -32,15 +40,25 @@ class _Tried:
     dependence: str  # `none`, `separate` (nor any shared coefficient), `constant` or `varying`.
 
 
-def fit_copulas(read: ReadFeatures, settings: CopulaSettings, as_published: bool, seed: int, say: Callable[[str], None]) -> JobResult:
+def fit_copulas(
+    read: ReadFeatures, settings: CopulaSettings, as_published: bool, seed: int, say: Callable[[str], None]
+) -> JobResult:
     result = JobResult()
     purposes = {"explain": settings.explain.over(EXPLAIN), "predict": settings.predict.over(PREDICT)}
     for column in map(column_of, purposes["predict"].used()):
         if column not in {CONSTANT, *SCHEDULE_COLUMNS} and not column.startswith(LIVE_PREFIXES):
-            raise UnusableInput(f"{column} is not known when a flight is due to leave, so [copula.predict] cannot use it.")
+            raise UnusableInput(
+                f"{column} is not known when a flight is due to leave, so [copula.predict] cannot use it."
+            )
     for purpose, terms in ({"explain": AS_PUBLISHED} if as_published else purposes).items():
         say(f"Reading the flights to {purpose}")
-        rows = read([column for column in dict.fromkeys(map(column_of, [*terms.used(), "departure_period"])) if column != CONSTANT])
+        rows = read(
+            [
+                column
+                for column in dict.fromkeys(map(column_of, [*terms.used(), "departure_period"]))
+                if column != CONSTANT
+            ]
+        )
         train, test = _published_sample(rows, seed) if as_published else _split(rows)
         del rows
         _fit_purpose(result, purpose, train, test, terms, settings, seed, say)
@@ -51,7 +69,9 @@ def _split(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The last fifth of the days are held out."""
     days = rows["flight_date"].n_unique()
     if len(rows) < LEAST_FLIGHTS or days < 2:
-        raise UnusableInput(f"It takes {LEAST_FLIGHTS:,} flights with both delays over 2 days, and there are {len(rows):,} over {days}.")
+        raise UnusableInput(
+            f"It takes {LEAST_FLIGHTS:,} flights with both delays over 2 days, and there are {len(rows):,} over {days}."
+        )
     key = ["flight_date"] if days >= _DAYS_FOR_DAY_CLUSTERS else ["flight_date", "origin"]
     rows = rows.with_columns(cluster=pl.struct(key).rle_id().cast(pl.Int32))
     cut = int((rows["flight_date"] < first_day_after(rows["flight_date"], 0.8)).sum())
@@ -61,10 +81,16 @@ def _split(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _published_sample(rows: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """200 random flights from each of the 67 busiest airports, and another 100 to validate."""
     busiest = rows["origin"].value_counts().sort("count", "origin", descending=True).head(67)["origin"].to_list()
-    rows = rows.filter(pl.col("origin").is_in(busiest), pl.col("dest").is_in(busiest)).sample(fraction=1, shuffle=True, seed=seed)
-    rows = rows.with_columns(place=pl.int_range(pl.len()).over("origin"), cluster=pl.int_range(pl.len())).filter(pl.col("place") < 300)
+    rows = rows.filter(pl.col("origin").is_in(busiest), pl.col("dest").is_in(busiest)).sample(
+        fraction=1, shuffle=True, seed=seed
+    )
+    rows = rows.with_columns(place=pl.int_range(pl.len()).over("origin"), cluster=pl.int_range(pl.len())).filter(
+        pl.col("place") < 300
+    )
     if len(rows) < LEAST_FLIGHTS:
-        raise UnusableInput(f"It takes {LEAST_FLIGHTS:,} flights, and the paper's sample of this data has {len(rows):,}.")
+        raise UnusableInput(
+            f"It takes {LEAST_FLIGHTS:,} flights, and the paper's sample of this data has {len(rows):,}."
+        )
     return rows.filter(pl.col("place") % 3 < 2), rows.filter(pl.col("place") % 3 == 2)
 
 
@@ -82,7 +108,9 @@ def _fit_purpose(
     design = choose_terms(train, terms, encoder)
     flights, held_out = encoder.flights(train, design.names), encoder.flights(test, design.names)
     if any(len(np.unique(bins)) < BINS for bins in flights.bins):
-        raise UnusableInput("Some bin of delay has no flight in it, so its threshold cannot be estimated. Load more flights.")
+        raise UnusableInput(
+            "Some bin of delay has no flight in it, so its threshold cannot be estimated. Load more flights."
+        )
     tried = _try_families(flights, design, settings, lambda family: say(f"Fitting {family} to {purpose}"))
     converged = [each for each in tried if each.fit.has_converged]
     if not tried[0].fit.has_converged:
@@ -90,9 +118,17 @@ def _fit_purpose(
     best = min(converged, key=lambda each: each.fit.bic)
     fits = _fits_table(tried, best, flights, held_out)
     result.add("copula_fits", fits.with_columns(purpose=pl.lit(purpose)))
-    for each in converged:
-        labels = {"purpose": purpose, "family": each.fit.model.family, "dependence": each.dependence, "is_selected": each is best}
-        result.add("copula_coefficients", reporting.coefficients(each.fit).with_columns(**{k: pl.lit(v) for k, v in labels.items()}))
+    for each in (each for each in converged if each is best or each is tried[0]):
+        labels = {
+            "purpose": purpose,
+            "family": each.fit.model.family,
+            "dependence": each.dependence,
+            "is_selected": each is best,
+        }
+        result.add(
+            "copula_coefficients",
+            reporting.coefficients(each.fit, flights).with_columns(**{k: pl.lit(v) for k, v in labels.items()}),
+        )
     scorer = Scorer(best.fit.model, best.fit.values.tolist(), encoder, _bin_means(train), _stand_ins(train, seed))
     result.store(purpose, scorer.to_json())
     reporting.describe(result, purpose, fits, design, len(train), held_out)
@@ -103,7 +139,9 @@ def _fit_purpose(
         reporting.describe_effects(result)
 
 
-def _try_families(flights: Flights, design: Design, settings: CopulaSettings, say: Callable[[str], None]) -> list[_Tried]:
+def _try_families(
+    flights: Flights, design: Design, settings: CopulaSettings, say: Callable[[str], None]
+) -> list[_Tried]:
     say("independent margins")
     separate, tied = (design.model(INDEPENDENT, shares=shares, draws=settings.draws) for shares in (False, True))
     tried = [_Tried(fit(separate, flights), "separate")]
@@ -116,7 +154,9 @@ def _try_families(flights: Flights, design: Design, settings: CopulaSettings, sa
         tried.append(_Tried(constant, "constant"))
         if len(design.equations["dependence"]) > 1:
             start = constant if constant.has_converged else margins
-            tried.append(_Tried(fit(design.model(family, varies=True, draws=settings.draws), flights, start), "varying"))
+            tried.append(
+                _Tried(fit(design.model(family, varies=True, draws=settings.draws), flights, start), "varying")
+            )
     return tried
 
 
@@ -126,7 +166,12 @@ def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: F
     independent = [each.fit for each in tried if each.fit.model.family == INDEPENDENT]
     for position, each in enumerate(tried):
         own = each.fit
-        row = {"family": own.model.family, "dependence": each.dependence, "parameters": len(own.values), "flights": own.flights}
+        row = {
+            "family": own.model.family,
+            "dependence": each.dependence,
+            "parameters": len(own.values),
+            "flights": own.flights,
+        }
         row |= {"has_converged": own.has_converged, "is_selected": each is best}
         if own.has_converged:
             tau = own.model.tau(own.values, sample)
@@ -134,17 +179,25 @@ def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: F
             row |= {"kendall_tau_low": np.quantile(tau, 0.05), "kendall_tau_high": np.quantile(tau, 0.95)}
             row["held_out_log_likelihood_per_flight"] = own.model.evaluate(own.values, held_out)[0] / len(held_out)
             # Each is tested against the model that it extends, or for shared coefficients, restricts.
-            other = {"none": independent[0], "constant": independent[-1], "varying": tried[position - 1].fit}.get(each.dependence)
+            other = {"none": independent[0], "constant": independent[-1], "varying": tried[position - 1].fit}.get(
+                each.dependence
+            )
             if other is not None and other.has_converged and (freedom := len(own.values) - len(other.values)):
                 statistic = max(2 * (own.log_likelihood - other.log_likelihood) * np.sign(freedom), 0)
-                row |= {"likelihood_ratio": float(statistic), "likelihood_ratio_p_value": chdtrc(abs(freedom), statistic)}
+                row |= {
+                    "likelihood_ratio": float(statistic),
+                    "likelihood_ratio_p_value": chdtrc(abs(freedom), statistic),
+                }
         rows.append(row)
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def _bin_means(train: pl.DataFrame) -> list[list[float]]:
     delays = [train[f"{margin}_lateness_min"].to_numpy() for margin in MARGINS]
-    return [(np.bincount(bins_of(delay), delay, BINS) / np.bincount(bins_of(delay), minlength=BINS)).tolist() for delay in delays]
+    return [
+        (np.bincount(bins_of(delay), delay, BINS) / np.bincount(bins_of(delay), minlength=BINS)).tolist()
+        for delay in delays
+    ]
 
 
 def _stand_ins(train: pl.DataFrame, seed: int) -> dict[str, list]:

@@ -64,7 +64,9 @@ class Likelihood:
     margins: int = 2
     random_margins: tuple[tuple[int, ...], ...] = ()  # For each random index, the margins whose location it moves.
 
-    def log_chance(self, indices: np.ndarray, bins: np.ndarray, draws: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def log_chance(
+        self, indices: np.ndarray, bins: np.ndarray, draws: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         chance, slopes = self.chance(indices, bins, draws)
         chance = np.maximum(chance, 0) + _RAREST
         return np.log(chance), slopes / chance
@@ -88,7 +90,10 @@ class Likelihood:
         if draws is not None:
             return np.mean([self.cells(self._moved(indices, draw), None) for draw in draws], axis=0)
         count = indices.shape[1]
-        below = [[Margin(own, np.full(count, bin_)).below[1] for bin_ in range(BINS)] for own in np.split(indices[: 2 * WIDTH], 2)]
+        below = [
+            [Margin(own, np.full(count, bin_)).below[1] for bin_ in range(BINS)]
+            for own in np.split(indices[: 2 * WIDTH], 2)
+        ]
         surface = np.zeros((BINS + 1, BINS + 1, count))
         family = FAMILIES.get(self.family)
         theta = family.link(indices[2 * WIDTH])[0] if family else indices[0]

@@ -1,6 +1,6 @@
 """A model: which parameter multiplies which term in which index, and sums of its likelihood over flights."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from knockon.ml.copula.families import FAMILIES, INDEPENDENT
-from knockon.ml.copula.likelihood import BINS, MARGIN_INDICES, WIDTH, Likelihood
+from knockon.ml.copula.likelihood import MARGIN_INDICES, WIDTH, Likelihood
 from knockon.ml.parallel import in_parallel
 
 MARGINS = ("departure", "arrival")
@@ -34,7 +34,11 @@ class Flights:
         return Flights(self.names, self.terms[:, rows], self.bins[:, rows], self.clusters[rows])
 
     def sample(self, size: int) -> "Flights":
-        return self if len(self) <= size else self.take(np.sort(np.random.default_rng(0).choice(len(self), size, replace=False)))
+        return (
+            self
+            if len(self) <= size
+            else self.take(np.sort(np.random.default_rng(0).choice(len(self), size, replace=False)))
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,11 @@ class Model:
     def _entries(self, names: list[str]) -> tuple[np.ndarray, ...]:
         """For each place: its index, its row of the terms, and its parameter."""
         entries = [
-            (self._equations.index((equation, term if equation.endswith("_random") else None)), names.index(term), number)
+            (
+                self._equations.index((equation, term if equation.endswith("_random") else None)),
+                names.index(term),
+                number,
+            )
             for number, parameter in enumerate(self.parameters)
             for equation, term in parameter.places
         ]
@@ -151,4 +159,6 @@ class Model:
         if self.family == INDEPENDENT:
             return np.zeros(len(flights))
         family = FAMILIES[self.family]
-        return np.concatenate(self._chunks(values, flights, lambda _, __, indices, *___: family.tau(family.link(indices[2 * WIDTH])[0])))
+        return np.concatenate(
+            self._chunks(values, flights, lambda _, __, indices, *___: family.tau(family.link(indices[2 * WIDTH])[0]))
+        )

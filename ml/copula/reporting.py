@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from knockon.ml.copula.design import Design
-from knockon.ml.copula.fitting import Fit
+from knockon.ml.copula.fitting import Fit, standard_errors
 from knockon.ml.copula.likelihood import BINS
 from knockon.ml.copula.model import MARGINS, Flights
 from knockon.ml.copula.scoring import LATE, Scorer
@@ -15,11 +15,10 @@ FLIGHT_COLUMNS = ("flight_id", "flight_date", "carrier", "flight_number", "origi
 _EFFECT_SAMPLE = 10_000
 
 
-def coefficients(fit: Fit) -> pl.DataFrame:
-    assert fit.standard_errors is not None
+def coefficients(fit: Fit, flights: Flights) -> pl.DataFrame:
     rows = [
         (equation, term, abs(value) if equation.endswith("_random") else value, error, len(parameter.places) > 1)
-        for parameter, value, error in zip(fit.model.parameters, fit.values, fit.standard_errors, strict=True)
+        for parameter, value, error in zip(fit.model.parameters, fit.values, standard_errors(fit, flights), strict=True)
         for equation, term in parameter.places
     ]
     return pl.DataFrame(rows, ["equation", "term", "estimate", "standard_error", "is_shared"], orient="row")
@@ -37,10 +36,14 @@ def average_effects(scorer: Scorer, train: pl.DataFrame, seed: int) -> pl.DataFr
         if levels := scorer.encoder.levels.get(column):
             base = late(**{column: pl.lit(levels[0])})
             for level in (level for level in levels if f"{column}={level}" in scorer.names):
-                effects.append((f"{column}={level}", f"in place of {levels[0]}", *late(**{column: pl.lit(level)}) - base))
+                effects.append(
+                    (f"{column}={level}", f"in place of {levels[0]}", *late(**{column: pl.lit(level)}) - base)
+                )
         elif step := float(f"{train[column].cast(pl.Float64).std() or 0:.2g}"):
             effects.append((column, f"{step:g} more", *late(**{column: pl.col(column) + step}) - usual))
-    return pl.DataFrame(effects, ["term", "change", *(name.replace("probability", "change") for name in LATE)], orient="row")
+    return pl.DataFrame(
+        effects, ["term", "change", *(name.replace("probability", "change") for name in LATE)], orient="row"
+    )
 
 
 def mutual_information(bins: np.ndarray) -> float:
@@ -49,27 +52,41 @@ def mutual_information(bins: np.ndarray) -> float:
     return float((table[table > 0] * np.log(table[table > 0] / expected[table > 0])).sum())
 
 
-def describe(result: JobResult, purpose: str, fits: pl.DataFrame, design: Design, flights: int, held_out: Flights) -> None:
+def describe(
+    result: JobResult, purpose: str, fits: pl.DataFrame, design: Design, flights: int, held_out: Flights
+) -> None:
     best, separate = fits.row(by_predicate=pl.col("is_selected"), named=True), fits.row(0, named=True)
     score, floor = (row["held_out_log_likelihood_per_flight"] for row in (best, separate))
     information = mutual_information(held_out.bins)
-    result.measure(purpose, "test", log_likelihood_per_flight=score, gain_per_flight=score - floor, mutual_information=information)
+    result.measure(
+        purpose, "test", log_likelihood_per_flight=score, gain_per_flight=score - floor, mutual_information=information
+    )
     result.measure(f"{purpose} independent", "test", log_likelihood_per_flight=floor)
     strength = f" with {best['dependence']} strength" if best["dependence"] in ("constant", "varying") else ""
     result.summary += [
         f"To {purpose}: {best['family'].title()}{strength} has the best BIC of {fits['has_converged'].sum()} fits on "
         f"{flights:,} flights; Kendall's tau is {best['kendall_tau']:.2f}.",
-        f"  On {len(held_out):,} held-out flights, its log-likelihood is {score:.3f} a flight, against {floor:.3f} for independent margins.",
+        f"  On {len(held_out):,} held-out flights, its log-likelihood is {score:.3f} a flight, against "
+        f"{floor:.3f} for independent margins.",
     ]
-    if failed := fits.filter(~pl.col("has_converged")).select(pl.format("{} ({})", "family", "dependence")).to_series().to_list():
+    if (
+        failed := fits.filter(~pl.col("has_converged"))
+        .select(pl.format("{} ({})", "family", "dependence"))
+        .to_series()
+        .to_list()
+    ):
         result.summary.append(f"  Did not converge, and so not used: {', '.join(failed)}.")
     dropped = dict(design.dropped)
-    weather = [name for name in dropped if name.endswith(("_mph", "_mm", "thunderstorm_pct", "visibility_mi", "unknown_share"))]
+    weather = [
+        name for name in dropped if name.endswith(("_mph", "_mm", "thunderstorm_pct", "visibility_mi", "unknown_share"))
+    ]
     if len(weather) >= 4 and not any(name.endswith("_mph") for name in design.names):
         result.summary.append("  No weather is loaded for these flights, so it is fitted without.")
         dropped = {name: reason for name, reason in dropped.items() if name not in weather}
     if dropped:
-        result.summary.append(f"  Dropped terms: {', '.join(f'{name} ({reason})' for name, reason in dropped.items())}.")
+        result.summary.append(
+            f"  Dropped terms: {', '.join(f'{name} ({reason})' for name, reason in dropped.items())}."
+        )
 
 
 def describe_effects(result: JobResult) -> None:
@@ -77,7 +94,10 @@ def describe_effects(result: JobResult) -> None:
     if len(effects):
         result.summary.append("  Largest effects on the chance of arriving late:")
         top = effects.sort(pl.col("arrival_late_change").abs(), descending=True).head(4)
-        result.summary += [f"    {term}, {change}: {100 * size:+.1f} points" for term, change, size in top.select("term", "change", "arrival_late_change").rows()]
+        result.summary += [
+            f"    {term}, {change}: {100 * size:+.1f} points"
+            for term, change, size in top.select("term", "change", "arrival_late_change").rows()
+        ]
 
 
 def add_predictions(result: JobResult, scorer: Scorer, train: pl.DataFrame, test: pl.DataFrame) -> None:
@@ -85,7 +105,10 @@ def add_predictions(result: JobResult, scorer: Scorer, train: pl.DataFrame, test
     result.add("flight_delay_predictions", test.select(*FLIGHT_COLUMNS, split=pl.lit("test")).hstack(scores))
     departure, arrival = (pl.col(f"{margin}_lateness_min") >= 15 for margin in MARGINS)
     for outcome, is_late in {"departure": departure, "both": departure & arrival, "arrival": arrival}.items():
-        predicted, actual = scores[f"{outcome}_late_probability"].to_numpy().astype(float), test.select(is_late).to_numpy().ravel()
+        predicted, actual = (
+            scores[f"{outcome}_late_probability"].to_numpy().astype(float),
+            test.select(is_late).to_numpy().ravel(),
+        )
         usual = np.full(len(test), train.select(is_late.mean()).item())
         deciles = (
             pl.DataFrame({"predicted_probability": predicted, "observed_share": actual})
@@ -97,8 +120,12 @@ def add_predictions(result: JobResult, scorer: Scorer, train: pl.DataFrame, test
         error = predicted.mean() - actual.mean()
         worst = np.abs(deciles["predicted_probability"].to_numpy() - deciles["observed_share"].to_numpy() - error).max()
         loss, usual_loss = log_loss(predicted, actual), log_loss(usual, actual)
-        result.measure("predict", "test", f"{outcome} late", log_loss=loss, overall_error=error, worst_decile_error=worst)
-        result.measure("training rate", "test", f"{outcome} late", log_loss=usual_loss, overall_error=usual[0] - actual.mean())
+        result.measure(
+            "predict", "test", f"{outcome} late", log_loss=loss, overall_error=error, worst_decile_error=worst
+        )
+        result.measure(
+            "training rate", "test", f"{outcome} late", log_loss=usual_loss, overall_error=usual[0] - actual.mean()
+        )
     result.summary.append(
         f"  Arriving late: {predicted.mean():.1%} predicted and {actual.mean():.1%} observed; log loss {loss:.3f}, against "
         f"{usual_loss:.3f} for the training days' rate."

@@ -41,7 +41,9 @@ class Scorer:
     @property
     def columns(self) -> list[str]:
         """The columns of marts.copula_features that the model reads."""
-        used = [term for term, names in self.encoder.expansions.items() if term != CONSTANT and set(names) & set(self.names)]
+        used = [
+            term for term, names in self.encoder.expansions.items() if term != CONSTANT and set(names) & set(self.names)
+        ]
         return list(dict.fromkeys(map(column_of, used)))
 
     def score(self, rows: pl.DataFrame) -> pl.DataFrame:

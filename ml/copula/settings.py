@@ -38,8 +38,8 @@ class Terms(JobSettings):
 class CopulaSettings(JobSettings):
     explain: Terms = Terms()
     predict: Terms = Terms()
-    families: list[FamilyName] = Field(["gaussian", "fgm", "frank", "clayton", "joe", "gumbel"])
-    draws: int = Field(32, ge=8, le=1000)
+    families: list[FamilyName] = Field(default=["gaussian", "fgm", "frank", "clayton", "joe", "gumbel"])
+    draws: int = Field(default=32, ge=8, le=1000)
     scenarios: dict[str, dict[str, float]] = Field(default_factory=dict)
 
 
@@ -48,7 +48,14 @@ _ORIGIN_WEATHER = [f"origin_{measure}" for measure in WEATHER]
 _ROUTE_WEATHER = ["route_precipitation_mm", "route_thunderstorm_pct", "route_wind_mph", "route_unknown_share"]
 
 EXPLAIN = Terms(
-    departure=["origin_scheduled_departures", "origin_gate_departure_delay_min", *_TRIP, *_ORIGIN_WEATHER, "origin_region", "departure_period"],
+    departure=[
+        "origin_scheduled_departures",
+        "origin_gate_departure_delay_min",
+        *_TRIP,
+        *_ORIGIN_WEATHER,
+        "origin_region",
+        "departure_period",
+    ],
     arrival=[
         *("dest_scheduled_arrivals", "dest_gate_arrival_delay_min", "origin_gate_departure_delay_min", *_TRIP),
         *(*(f"dest_{measure}" for measure in WEATHER), *_ROUTE_WEATHER, "dest_region", "arrival_period"),
@@ -60,7 +67,14 @@ EXPLAIN = Terms(
 )
 
 AS_PUBLISHED = Terms(
-    departure=["origin_scheduled_departures", "origin_gate_departure_delay_min", *_TRIP, *_ORIGIN_WEATHER[:3], "origin_region", "departure_period"],
+    departure=[
+        "origin_scheduled_departures",
+        "origin_gate_departure_delay_min",
+        *_TRIP,
+        *_ORIGIN_WEATHER[:3],
+        "origin_region",
+        "departure_period",
+    ],
     arrival=[
         *("dest_gate_arrival_delay_min", *_TRIP[1:], *(f"dest_{measure}" for measure in WEATHER)),
         *(*_ROUTE_WEATHER[:2], "dest_region", "arrival_period"),
@@ -71,16 +85,30 @@ AS_PUBLISHED = Terms(
     shared=list(WEATHER[:3]),
 )
 
-_INBOUND = ["inbound_shortfall_min", *(f"inbound_shortfall_min>{knot}" for knot in (-30, -10, 0, 10, 30)), "inbound_state"]
+_INBOUND = [
+    "inbound_shortfall_min",
+    *(f"inbound_shortfall_min>{knot}" for knot in (-30, -10, 0, 10, 30)),
+    "inbound_state",
+]
 _RECENT = [
-    *(f"ln({column})" for column in ("origin_recent_delay_min", "origin_overdue_departures", "origin_recent_departures")),
+    *(
+        f"ln({column})"
+        for column in ("origin_recent_delay_min", "origin_overdue_departures", "origin_recent_departures")
+    ),
     *(f"ln({column})" for column in ("dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals")),
     *(f"ln({column})" for column in ("origin_day_delay_min", "dest_day_delay_min", "network_recent_delay_min")),
     "origin_recent_taxi_min",
 ]
 _LAST_WEATHER = [f"origin_last_{measure}" for measure in WEATHER]
 _KNOWN_AT_DEPARTURE = [*_INBOUND, *_RECENT, *_LAST_WEATHER, *_TRIP[:3], "block_slack_min", "departure_period"]
-_SPREAD = [*_INBOUND[3::2], "inbound_state", "ln(origin_recent_delay_min)", "ln(dest_recent_delay_min)", "ln(distance_mi)", "carrier"]
+_SPREAD = [
+    *_INBOUND[3::2],
+    "inbound_state",
+    "ln(origin_recent_delay_min)",
+    "ln(dest_recent_delay_min)",
+    "ln(distance_mi)",
+    "carrier",
+]
 
 PREDICT = Terms(
     departure=[*_KNOWN_AT_DEPARTURE, "origin_region"],
@@ -92,7 +120,30 @@ PREDICT = Terms(
 
 # What the schedule alone tells, and what else is known by the time a flight is due to leave.
 SCHEDULE_COLUMNS = frozenset(
-    "distance_mi block_slack_min carrier origin dest origin_region dest_region departure_period arrival_period weekday season "
-    "origin_scheduled_departures dest_scheduled_arrivals".split()
+    [
+        "distance_mi",
+        "block_slack_min",
+        "carrier",
+        "origin",
+        "dest",
+        "origin_region",
+        "dest_region",
+        "departure_period",
+        "arrival_period",
+        "weekday",
+        "season",
+        "origin_scheduled_departures",
+        "dest_scheduled_arrivals",
+    ]
 )
-LIVE_PREFIXES = ("inbound_", "origin_recent_", "dest_recent_", "origin_day_", "dest_day_", "origin_overdue", "dest_overdue", "network_", "origin_last_")
+LIVE_PREFIXES = (
+    "inbound_",
+    "origin_recent_",
+    "dest_recent_",
+    "origin_day_",
+    "dest_day_",
+    "origin_overdue",
+    "dest_overdue",
+    "network_",
+    "origin_last_",
+)

@@ -44,7 +44,8 @@ def describe_airports(graph: nx.DiGraph, series: Series, seed: int) -> pl.DataFr
 def compare_with_random(graph: nx.DiGraph, random: np.random.Generator) -> pl.DataFrame:
     """Random graphs have the same numbers of airports and edges."""
     count, size = graph.number_of_nodes(), graph.number_of_edges()
-    observed = shape_of(*np.array(graph.edges).T, count)
+    cause, effect = np.array(graph.edges).T
+    observed = shape_of(cause, effect, count)
     trials = []
     for _ in range(RANDOM_GRAPHS):
         cause, offset = np.divmod(random.choice(count * (count - 1), size, replace=False), count - 1)
@@ -77,7 +78,7 @@ def shape_of(cause: np.ndarray, effect: np.ndarray, count: int) -> np.ndarray:
 
 def strongest_chains(graph: nx.DiGraph, series: Series) -> pl.DataFrame:
     """Paths of two to four links, by the product of their strengths. Each length extends the best 500 of the last."""
-    paths = [(link["weight"], link["lag"], (cause, effect)) for cause, effect, link in graph.edges(data=True)]
+    paths: list[tuple[float, int, tuple[int, ...]]] = [(link["weight"], link["lag"], (cause, effect)) for cause, effect, link in graph.edges(data=True)]
     rows = []
     for links in (2, 3, 4):
         longer = (

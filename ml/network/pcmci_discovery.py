@@ -153,9 +153,7 @@ def discover_as_published(series: Series, settings: NetworkSettings, gram: Lagge
     max_lag = settings.max_lag(series.step_min, series.is_airports)
     found = pcmci(gram or published_gram(series, settings), max_lag, settings.pc_alpha, settings.max_parents)
     values = np.where(found.is_parent(), found.values, 0)
-    is_candidate = found.is_parent().any(axis=0)
-    np.fill_diagonal(is_candidate, False)
-    cause, effect = np.nonzero(is_candidate)
+    cause, effect = np.nonzero(found.is_parent().any(axis=0) & series.tested_pairs())
     lag = np.abs(values[:, cause, effect]).argmax(axis=0)
     strength = values[lag, cause, effect]
     p = two_sided_p(strength, found.freedom[lag, cause, effect])

@@ -102,8 +102,7 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
     """From one column a series. Times, if given, place the rows and reveal a daily cycle."""
     steps, start, step_min, period = pl.Series(np.arange(len(wide))), None, None, 1
     if times is not None and len(times) > 1:
-        start = times.min()
-        assert isinstance(start, datetime)
+        start = times.sort()[0]
         seconds = (times - start).dt.total_seconds()
         gap = int(seconds.sort().diff().drop_nulls().mode().min())  # type: ignore[arg-type]
         if times.n_unique() < len(times):

@@ -6,21 +6,21 @@ from knockon.ml.settings import JobSettings
 
 
 class DtcnSettings(JobSettings):
-    layers: int = Field(6, ge=1, le=8)
-    kernel: int = Field(6, ge=2, le=8)
+    layers: int = Field(default=6, ge=1, le=8)
+    kernel: int = Field(default=6, ge=2, le=8)
     # Unset, these three follow the recipe in use: see `dtcn.discovery`.
-    epochs: int | None = Field(None, ge=1, le=5000)
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    attention_threshold: float | None = Field(None, ge=0)
+    epochs: int | None = Field(default=None, ge=1, le=5000)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    attention_threshold: float | None = Field(default=None, ge=0)
 
 
 class NetworkSettings(JobSettings):
-    max_lag_steps: int | None = Field(None, ge=1, le=48)
-    pc_alpha: float = Field(0.3, gt=0, le=1)
-    max_parents: int = Field(3, ge=0, le=10)
-    fdr: float = Field(0.05, gt=0, lt=1)
+    max_lag_steps: int | None = Field(default=None, ge=1, le=48)
+    pc_alpha: float = Field(default=0.3, gt=0, le=1)
+    max_parents: int = Field(default=3, ge=0, le=10)
+    fdr: float = Field(default=0.05, gt=0, lt=1)
     use_weather: bool = True
-    nonlinear_links: int = Field(20, ge=1, le=1000)
+    nonlinear_links: int = Field(default=20, ge=1, le=1000)
     dtcn: DtcnSettings = DtcnSettings()
 
     def max_lag(self, step_min: float | None, is_airports: bool) -> int:

@@ -1,5 +1,6 @@
 """A network run's figures, and the same in words."""
 
+import numpy as np
 import polars as pl
 
 from knockon.ml.network.series import Series
@@ -12,7 +13,7 @@ def summarise(
     result: JobResult, series: Series, method: str, placebo_edges: float | None, routes: pl.DataFrame | None
 ) -> None:
     edges, noun = result.tables["causal_edges"], "airports" if series.is_airports else "series"
-    observed = series.weights.any(axis=1).nonzero()[0]
+    observed = np.flatnonzero(series.weights.any(axis=1))
     steps = observed[-1] - observed[0] + 1
     length = f"{round(steps / series.day):,} days" if series.has_days else f"{steps:,} steps"
     lines = [f"{method.upper()} found {len(edges):,} links among {series.count} {noun} over {length}."]
@@ -28,7 +29,7 @@ def summarise(
     if routes is not None and len(edges):
         among = routes.filter(pl.col("cause").is_in(series.names), pl.col("effect").is_in(series.names))
         on_route, of_all = (
-            (edges["route_flights"] > 0).sum() / len(edges),
+            edges.filter(pl.col("route_flights") > 0).height / len(edges),
             len(among) / series.count / (series.count - 1),
         )
         result.measure(method, share_on_route=on_route, share_of_pairs_flown=of_all)

@@ -21,10 +21,10 @@ TAIL_PREFIX = "SIM"
 
 
 class NetworkScenario(BaseModel, frozen=True):
-    airports: int = Field(40, ge=4, le=400)
-    days: int = Field(120, ge=1, le=3660)
-    flights_a_day: int | None = Field(None, ge=20, le=50_000)
-    stations: int | None = Field(None, ge=0, le=1500)
+    airports: int = Field(default=40, ge=4, le=400)
+    days: int = Field(default=120, ge=1, le=3660)
+    flights_a_day: int | None = Field(default=None, ge=20, le=50_000)
+    stations: int | None = Field(default=None, ge=0, le=1500)
     start: date = date(2023, 1, 1)
     has_propagation: bool = True
     seed: int = 0
@@ -119,7 +119,7 @@ def _fly(
     troubles = 25 * np.maximum(persistent_noise(storms.shape, 0.5, random) - 0.3, 0)
     midnights = 1440 * np.arange(scenario.days)[:, None]
     ready = np.zeros(shape)
-    legs = []
+    legs: list[dict[str, np.ndarray]] = []
     for leg in range(_LEGS):
         origin, scheduled = stops[:, leg], midnights + departures[:, leg]
         hour = np.minimum(scheduled // 60, len(storms) - 1)

@@ -141,5 +141,5 @@ def _on_the_reports_clock(rows: pl.DataFrame) -> pl.DataFrame:
     if (offsets != 0).sum() <= 0.05 * offsets.count():  # A few mistyped stamps are no time zone.
         return rows
     return rows.with_columns(
-        observed + pl.duration(minutes=offsets.fill_null(strategy="forward").fill_null(strategy="backward"))
+        observed + pl.duration(minutes=pl.lit(offsets).fill_null(strategy="forward").fill_null(strategy="backward"))
     )

@@ -194,7 +194,9 @@ class FlightTable(Layout):
         day = pl.col("scheduled_departure").struct["at"] if self._is_dated else pl.col("flight_date")
         if not header.has("is_cancelled"):
             has_no_times = pl.when(day <= day.filter(has_left).max()).then(~has_left & ~has_arrived)
-            rows = rows.with_columns(is_cancelled=pl.when(pl.col("cancellation_code").is_not_null()).then(True).otherwise(has_no_times))
+            rows = rows.with_columns(
+                is_cancelled=pl.when(pl.col("cancellation_code").is_not_null()).then(True).otherwise(has_no_times)
+            )
         if not header.has("is_diverted") and self._has_arrivals:
             rows = rows.with_columns(is_diverted=has_left & ~has_arrived & ~pl.col("is_cancelled"))
         return rows

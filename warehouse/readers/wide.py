@@ -50,9 +50,9 @@ def read_wide(path: Path, hints: FileHints) -> tuple[pl.DataFrame, pl.Series | N
             raise UnreadableFile(f"has rows without a date and time in its first column, {names[0]!r}")
         return table.drop(names[0]), times
     is_counter = len(first) > 2 and first.diff().drop_nulls().n_unique() == 1
-    if is_counter or _INDEX_NAMES.fullmatch(cells.header_key(names[0])):
-        if first.is_sorted() or first.is_sorted(descending=True):
-            return table.sort(names[0]).drop(names[0]), None
+    is_in_order = first.is_sorted() or first.is_sorted(descending=True)
+    if is_counter or (is_in_order and _INDEX_NAMES.fullmatch(cells.header_key(names[0]))):
+        return table.sort(names[0]).drop(names[0]), None
     return table, None
 
 

@@ -107,7 +107,7 @@ def discover(
     is_candidate = attention[cause, effect] >= threshold
     # The paper tests on the days that it trained on.
     first_step = 0 if as_published else train_steps
-    nudge = random.choice(np.float32([-0.1, 0.1]), len(series.values))
+    nudge = random.choice(np.array([-0.1, 0.1], dtype=np.float32), len(series.values))
 
     def examine(target: int) -> tuple[np.ndarray, ...]:
         causes = cause[is_candidate & (effect == target)]

@@ -42,7 +42,7 @@ def add_predictions(
     actual = series.values[is_scored]
     scores = {name: errors(values, actual) for name, values in figures.items()}
     for name, score in scores.items():
-        result.measure(name, split, **score)
+        result.measure(name, split, None, **score)
     result.tables["network_predictions"] = pl.DataFrame(
         {"airport": pl.Series(series.names).gather(column), "step": step, "actual_min": actual}
     ).with_columns(

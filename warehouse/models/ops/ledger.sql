@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral', schema='working') }}
+{{ config(materialized='view') }}
 
 select * from {{ ref('flight_ledger') }}
 union all by name

@@ -40,3 +40,7 @@ models:
   - name: airport_ledger
     description: What became of the rows of ASPM, surface and layout files. Read ops.files and ops.rejected_rows instead.
     columns: *ledger
+
+  - name: ledger
+    description: What became of the rows of all files. Read ops.files and ops.rejected_rows instead.
+    columns: *ledger

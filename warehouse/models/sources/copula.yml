@@ -23,7 +23,7 @@ sources:
           - {name: kendall_tau_high, data_type: double, description: "Its 95th percentile over flights."}
 
       - name: copula_coefficients
-        description: One row per parameter and equation of each converged fit.
+        description: One row per parameter and equation of the selected fits and of the separate margins.
         columns:
           - *run_id
           - {name: purpose, data_type: varchar, description: "`explain` or `predict`."}

@@ -1,0 +1,80 @@
+"""F1 on planted links, beside tigramite's defaults and, where it is installed, delaynet. All data is simulated."""
+
+import contextlib
+import io
+import json
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+from measuring import knockon, print_table
+from tigramite.data_processing import DataFrame
+from tigramite.independence_tests.parcorr import ParCorr
+from tigramite.pcmci import PCMCI
+
+from knockon.ml.network.job import Recipe, find_network
+from knockon.ml.network.series import general_series
+from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.simulation.series import simulate_series
+
+Links = set[tuple[str, str]]
+METHODS = ("pcmci", "dtcn")
+
+
+def score(found: Links | None, truth: Links) -> str:
+    if found is None:
+        return "not installed"
+    return f"{2 * len(found & truth) / (len(found) + len(truth)):.2f}" if truth else f"{len(found)} links"
+
+
+def peers(wide: pl.DataFrame) -> list[Links | None]:
+    def links(is_link: np.ndarray) -> Links:
+        return {(wide.columns[a], wide.columns[b]) for a, b in zip(*np.nonzero(is_link), strict=True) if a != b}
+
+    values = wide.to_numpy()
+    graph = PCMCI(DataFrame(values), ParCorr()).run_pcmci(tau_min=1, tau_max=6)["graph"]
+    if find_spec("delaynet") is None:
+        return [links((graph == "-->").any(axis=2)), None]
+    import delaynet
+
+    with contextlib.redirect_stdout(io.StringIO()):
+        p_values, _ = delaynet.reconstruct_network(values, "granger causality", lag_steps=6)
+    return [links((graph == "-->").any(axis=2)), links(p_values < 0.05)]
+
+
+def on_flights(folder: Path, *options: object) -> list[str]:
+    knockon(folder, "simulate", "network", "--out", folder / "files", "--airports", 20, "--days", 180, *options)
+    knockon(folder, "load", folder / "files")
+    for method in METHODS:
+        knockon(folder, "network", "--method", method)
+    truth = {(link["cause"], link["effect"]) for link in json.loads((folder / "files/true_links.json").read_text())}
+    with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as connection:
+        edges = "select cause, effect from latest.causal_edges where method = ?"
+        ours = [set(connection.execute(edges, [method]).fetchall()) for method in METHODS]
+        slots = connection.sql("from marts.delay_series").pl()
+    wide = slots.pivot("airport", index="slot_start_utc", values="mean_delay_min").sort("slot_start_utc")
+    wide = wide.upsample("slot_start_utc", every="1h").drop("slot_start_utc").fill_null(0)
+    return [score(found, truth) for found in ours + peers(wide)]
+
+
+def on_series(drivers: int, seed: int) -> list[str]:
+    values, links = simulate_series(20, 3000, drivers, seed)
+    wide = pl.DataFrame(values)
+    results = [find_network(general_series(wide, None), NetworkSettings(), Recipe(method)) for method in METHODS]
+    ours = [set(result.tables["causal_edges"].select("cause", "effect").rows()) for result in results]
+    return [score(found, {(wide.columns[a], wide.columns[b]) for a, b in links}) for found in ours + peers(wide)]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [
+            (f"Rotations, seed {seed}", *on_flights(Path(scratch, str(seed)), "--seed", seed)) for seed in (201, 202)
+        ]
+        rows.append(("Propagation off, seed 203", *on_flights(Path(scratch, "off"), "--seed", 203, "--no-propagation")))
+    rows += [
+        (f"Series, {n} hidden drivers, seed {seed}", *on_series(n, seed)) for n, seed in ((0, 204), (3, 205), (3, 206))
+    ]
+    print_table(("Simulated data", "PCMCI", "DTCN", "tigramite's defaults", "delaynet, Granger"), rows)

@@ -1,0 +1,78 @@
+import pytest
+
+PLANNED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME"
+
+
+@pytest.fixture(scope="module")
+def fitted(_simulated, tmp_path_factory):
+    workspace = _simulated.copy(tmp_path_factory.mktemp("copula") / "workspace")
+    workspace.write("knockon.toml", "[copula]", 'families = ["joe"]')
+    workspace.run("copula", "--from", "2023-06-01")
+    return workspace
+
+
+def test_one_fit_is_selected_for_each_purpose_and_scored_on_later_days(fitted):
+    assert fitted.rows("select purpose, family from latest.copula_fits where is_selected order by 1") == [
+        ("explain", "joe"),
+        ("predict", "joe"),
+    ]
+    assert (
+        str(fitted.one("select min(flight_date) from latest.flight_delay_predictions where split = 'test'"))
+        == "2023-06-25"
+    )
+    losses = dict(
+        fitted.rows("select model, value from latest.metrics where name = 'log_loss' and slice = 'arrival late'")
+    )
+    assert losses["predict"] < 0.8 * losses["training rate"]
+    assert (
+        fitted.one(
+            "select max(abs(list_sum([*columns('arrival_(under|\\d).*')]) - 1)) from latest.flight_delay_predictions"
+        )
+        < 1e-5
+    )
+
+
+def test_planned_flights_are_scored_without_loading_or_refitting(fitted):
+    flights = fitted.one("select count(*) from marts.flights")
+    file = fitted.write(
+        "plan.csv",
+        PLANNED,
+        "2023-09-01,X1,1,ATL,ORD,0900,1000",
+        "2023-09-01,ZZ,2,BGR,ORD,0900,1100",
+        "2023-09-01,X1,3,QQQ,ORD,0900,1100",
+    )
+    summary = fitted.run("copula", "predict", file).out
+    assert all(part in summary for part in ("1 have a carrier", "1 have an airport", "1 rows could not be scored"))
+    chances = fitted.rows(
+        "select both_late_probability, arrival_late_probability from latest.flight_delay_predictions where split = 'forecast'"
+    )
+    assert len(chances) == 2 and all(0 < both < arrival < 1 for both, arrival in chances)
+    assert fitted.one(
+        "select count(distinct split), (select count(*) from marts.flights) from latest.flight_delay_predictions"
+    ) == (2, flights)
+
+
+def test_worse_weather_makes_flights_later(fitted):
+    fitted.run("copula", "scenarios", "--airport", "atl", "--set", "origin_precipitation_mm=5")
+    late = dict(fitted.rows("select scenario, departure_late_probability from latest.copula_scenarios"))
+    assert late["1 fair"] < late["as set"] < late["2 heavy rain"]
+    assert "reads only" in fitted.run("copula", "scenarios", "--set", "snow=1", expect=1).err
+
+
+def test_hindsight_is_refused_as_a_predictor_and_a_failure_keeps_the_last_fit(fitted, tmp_path):
+    workspace = fitted.copy(tmp_path / "workspace")
+    workspace.write("knockon.toml", "[copula.predict]", 'arrival = ["dest_wind_mph"]')
+    assert "not known when a flight is due to leave" in workspace.run("copula", expect=1).err
+    assert workspace.one("select count(*) from latest.copula_fits where is_selected") == 2
+
+
+def test_later_events_change_no_predictor(simulated):
+    """Everything that happens after some instant is made two hours later, and the weather worse."""
+    inputs = (
+        "select flight_id, round(columns('^(inbound_short|origin_last|network|.*_(recent|overdue|day)_)'), 3), inbound_state"
+        " from marts.copula_features join (select flight_id, scheduled_departure_utc from marts.flights) using (flight_id)"
+        " where scheduled_departure_utc between '2023-03-01' and '2023-03-01 18:00' order by 1"
+    )
+    before = simulated.rows(inputs)
+    simulated.postpone_events_after("2023-03-01 18:00")
+    assert len(before) > 200 and simulated.rows(inputs) == before
