@@ -8,11 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-import duckdb
 import lightgbm
 import numpy as np
 import polars as pl
-from measuring import knockon, print_table
+from measuring import knockon, print_table, read
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from knockon.ml.copula.design import choose_terms, column_of, learn_encoder
@@ -22,11 +21,6 @@ from knockon.ml.copula.settings import PREDICT, Terms
 from knockon.ml.scoring import log_loss
 
 COLUMNS = list(dict.fromkeys(map(column_of, PREDICT.used())))
-
-
-def read(workspace: Path, query: str) -> pl.DataFrame:
-    with duckdb.connect(workspace / "warehouse.duckdb", read_only=True, config={"memory_limit": "3GB"}) as connection:
-        return connection.sql(query).pl()
 
 
 def timed_fit(model: Model, flights: Flights) -> tuple[float, float]:

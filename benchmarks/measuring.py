@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
+import polars as pl
 import psutil
 
 KNOCKON = Path(sys.executable).with_name("knockon")
@@ -40,6 +42,15 @@ def measure(*command: object) -> Cost:
 
 def knockon(workspace: Path, *arguments: object) -> Cost:
     return measure(KNOCKON, "-w", workspace, *arguments)
+
+
+def read(workspace: Path, query: str) -> pl.DataFrame:
+    with duckdb.connect(workspace / "warehouse.duckdb", read_only=True, config={"memory_limit": "3GB"}) as connection:
+        return connection.sql(query).pl()
+
+
+def busiest_airports(workspace: Path) -> list[str]:
+    return read(workspace, "select airport from marts.airports order by departures desc limit 10")["airport"].to_list()
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -82,6 +82,25 @@ def simulate_network(
     print(write_network(out, checked(NetworkScenario, **size, start=first, has_propagation=propagation, seed=seed)))
 
 
+@simulate.command("surface")
+def simulate_surface(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")],
+    days: Annotated[int, typer.Option(help="Days of movements.")] = 62,
+    departures_a_day: Annotated[int, typer.Option(help="And as many arrivals.")] = 646,
+    first: From = None,
+    seed: Seed = 0,
+) -> None:
+    """Movements at an airport laid out like Pudong, and its layout."""
+    from knockon.flows.simulate import write_surface
+    from knockon.ml.simulation.surface import SurfaceScenario
+
+    print(
+        write_surface(
+            out, checked(SurfaceScenario, days=days, departures_a_day=departures_a_day, start=first, seed=seed)
+        )
+    )
+
+
 @app.command()
 def sql(
     context: typer.Context,

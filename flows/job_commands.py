@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from knockon.flows.options import AsPublished, DateOrder, From, Seed, To, checked, new_app, perform, period_of
+from knockon.flows.options import (
+    Airport,
+    AsOf,
+    AsPublished,
+    DateOrder,
+    From,
+    Retrain,
+    Seed,
+    To,
+    checked,
+    new_app,
+    perform,
+    period_of,
+)
 from knockon.warehouse.errors import UserError
 
 if TYPE_CHECKING:
@@ -129,6 +142,26 @@ def _assignments(texts: list[str] | None) -> dict[str, float]:
     if not all(matches):
         raise typer.BadParameter("write --set as name=number")
     return {match[1]: float(match[2]) for match in matches if match}
+
+
+@jobs.command()
+def taxi(
+    context: typer.Context,
+    airport: Airport,
+    as_of: AsOf = None,
+    retrain: Retrain = None,
+    study: Annotated[
+        bool, typer.Option("--study", help="Also compare features and slice lengths, as the paper does.")
+    ] = False,
+    first: From = None,
+    last: To = None,
+    seed: Seed = 0,
+    as_published: AsPublished = False,
+) -> None:
+    """Train, score and forecast taxi-out time."""
+    from knockon.flows.taxi import TaxiJob
+
+    perform(context, TaxiJob(airport, period_of(first, last), seed, as_published, as_of, retrain, study))
 
 
 @jobs.command()

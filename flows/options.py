@@ -18,6 +18,18 @@ From = Annotated[datetime | None, typer.Option("--from", help="First date.", **_
 To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.", **_DATE)]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, show_default=False, help="Seed of the random numbers.")]
 AsPublished = Annotated[bool, typer.Option("--as-published", help="Follow the paper's own recipe, for comparison.")]
+Airport = Annotated[str, typer.Option(metavar="CODE", help="The airport.")]
+LOCAL_TIME: dict[str, Any] = {
+    "formats": [f"%Y-%m-%d{time}" for time in (" %H:%M", "T%H:%M", " %H:%M:%S", "T%H:%M:%S", "")],
+    "metavar": "LOCAL_TIME",
+}
+AsOf = Annotated[datetime | None, typer.Option(help="Forecast from then. Default: where the data ends.", **LOCAL_TIME)]
+Retrain = Annotated[
+    bool | None,
+    typer.Option(
+        "--retrain/--no-retrain", help="Train anew or use the stored model. Default: train, except in a refresh."
+    ),
+]
 DateOrder = Annotated[
     Literal["day-first", "month-first"] | None, typer.Option(help="For a file whose dates could be either.")
 ]

@@ -18,7 +18,7 @@ from knockon.warehouse.errors import UserError
 from knockon.warehouse.schema import append
 
 _SIMULATED = "SIMULATED DATA: these results say nothing about real flights."
-_BULKY_TABLES = ("flight_delay_predictions", "models")
+_BULKY_TABLES = ("flight_delay_predictions", "network_predictions", "taxi_predictions", "delay_forecasts", "models")
 _OLD_RUNS = """
     select run_id from results.runs where status = 'success'
     qualify row_number() over (partition by job, subject, variant order by started_at_utc desc) > 3

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from knockon.ml.copula.settings import CopulaSettings
 from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.taxi.settings import TaxiSettings
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.settings import Section, WarehouseSettings
 from knockon.warehouse.workspace import Workspace
@@ -28,6 +29,7 @@ class RefreshSettings(Section):
 class Settings(WarehouseSettings):
     refresh: RefreshSettings = RefreshSettings()
     copula: CopulaSettings = CopulaSettings()
+    taxi: TaxiSettings = TaxiSettings()
     network: NetworkSettings = NetworkSettings()
 
 

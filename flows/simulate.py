@@ -6,7 +6,7 @@ import airportsdata
 import polars as pl
 
 from knockon.ml.simulation.network import NetworkScenario, simulate_network
-from knockon.warehouse.errors import UserError
+from knockon.ml.simulation.surface import SurfaceScenario, layout, simulate_surface
 
 # Busy airports of the lower 48 states, roughly by size. Larger simulations add others.
 _BUSY_AIRPORTS = """
@@ -40,19 +40,40 @@ def write_network(folder: Path, scenario: NetworkScenario) -> str:
     flights, weather = _as_bts(simulated.flights, sites), _as_asos(simulated.weather, sites)
     # The truth is no input: its suffix keeps `load FOLDER` from trying to read it.
     truth = folder / "true_links.json"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, table in (("flights", flights), ("weather", weather)):
-            table.with_columns(SIMULATED=1).write_csv(
-                folder / f"simulated-{name}.csv", null_value="M" * (name == "weather")
-            )
-        simulated.links.with_columns(is_simulated=True).write_json(truth)
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error}.") from error
+    _write(folder, "flights", flights)
+    _write(folder, "weather", weather, missing="M")
+    simulated.links.with_columns(is_simulated=True).write_json(truth)
     return (
         f"SIMULATED DATA: {len(flights):,} flights among {scenario.airports} airports over {scenario.days} days, and "
         f"{len(weather):,} weather reports, are in {folder}. The {len(simulated.links)} true links are in {truth.name}."
     )
+
+
+def write_surface(folder: Path, scenario: SurfaceScenario) -> str:
+    movements, leaves = simulate_surface(scenario), pl.col("is_departure")
+    columns = {
+        "机场": pl.lit("PVG"),
+        "航班号": "flight",
+        "进出港": pl.when(leaves).then(pl.lit("出港")).otherwise(pl.lit("进港")),
+        "机型": "aircraft_type",
+        "机位": "stand",
+        "跑道": "runway",
+        "计划时间": "scheduled",
+        "撤轮挡时间": pl.when(leaves).then("block"),
+        "实际起飞时间": pl.when(leaves).then("runway_time"),
+        "实际落地时间": pl.when(~leaves).then("runway_time"),
+        "上轮挡时间": pl.when(~leaves).then("block"),
+        "是否受限": pl.col("is_restricted").replace_strict({True: "是", False: "否"}, default=None),
+    }
+    _write(folder, "surface", movements.select(**columns))
+    _write(folder, "layout", layout().select(pl.lit("PVG").alias("airport"), pl.all()))
+    return f"SIMULATED DATA: {len(movements):,} movements at PVG over {scenario.days} days, and its layout, are in {folder}."
+
+
+def _write(folder: Path, name: str, table: pl.DataFrame, missing: str = "") -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    file = folder / f"simulated-{name}.csv"
+    table.with_columns(SIMULATED=1).write_csv(file, null_value=missing, datetime_format="%Y-%m-%d %H:%M")
 
 
 def _as_bts(flights: pl.DataFrame, sites: pl.DataFrame) -> pl.DataFrame:

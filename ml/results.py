@@ -24,7 +24,9 @@ class JobResult:
         """Keep a fitted model, so that later commands can use it without fitting again."""
         self.add("models", pl.DataFrame({"name": [name], "content": [model]}))
 
-    def measure(self, model: str, split: str | None = None, part: str | None = None, /, **figures: float | None) -> None:
+    def measure(
+        self, model: str, split: str | None = None, part: str | None = None, /, **figures: float | None
+    ) -> None:
         self.metrics += [
             {"model": model, "split": split, "slice": part, "name": name, "value": float(value)}
             for name, value in figures.items()

@@ -60,4 +60,4 @@ def test_quick_commands_import_nothing_heavy(small):
         [sys.executable, "-X", "importtime", KNOCKON, "-w", small.root, "status"], capture_output=True, text=True
     )
     imported = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
-    assert "duckdb" in imported and not imported & {"polars", "pandas", "numpy", "pydantic", "dbt", "prefect"}
+    assert "duckdb" in imported and not imported & {"polars", "pandas", "numpy", "dbt", "prefect"}

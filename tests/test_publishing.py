@@ -100,7 +100,7 @@ def test_the_published_file_stands_alone_and_is_documented(simulated, tmp_path):
         assert connection.sql(undocumented).fetchall() == []
         assert (
             connection.sql("select tags['storage_version'] from duckdb_databases() where database_name = 'other'")
-            .fetchone()[0]
+            .fetchall()[0][0]
             .startswith("v1.0")
         )
 

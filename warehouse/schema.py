@@ -90,6 +90,10 @@ def create_source_tables(connection: DuckDBPyConnection) -> None:
 
 def _latest_view(table: SourceTable) -> list[str]:
     rows = f"select * from results.{table.name} where run_id in (select run_id from latest.runs)"
+    if table.name.endswith(("_predictions", "_forecasts")) and any(
+        column["name"] == "model" for column in table.columns
+    ):
+        rows += " and model = 'default'"
     name = f"latest.{table.name}"
     return [
         f"create or replace view {name} as {_LATEST_RUNS if table.name == 'runs' else rows}",

@@ -34,7 +34,9 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
     scores = pl.concat(parts).with_columns(split=pl.lit("forecast"))
     result = JobResult({"flight_delay_predictions": scores})
     late = scores[LATE[1]].to_numpy()
-    result.summary.append(f"Scored {len(late):,} flights: {late.sum():,.0f} are expected to arrive late ({late.mean():.0%}).")
+    result.summary.append(
+        f"Scored {len(late):,} flights: {late.sum():,.0f} are expected to arrive late ({late.mean():.0%})."
+    )
     if len(later):
         result.summary.append(
             f"{len(later):,} leave after the loaded data ends, so their chances assume the usual conditions for the time of day."

@@ -78,7 +78,9 @@ def shape_of(cause: np.ndarray, effect: np.ndarray, count: int) -> np.ndarray:
 
 def strongest_chains(graph: nx.DiGraph, series: Series) -> pl.DataFrame:
     """Paths of two to four links, by the product of their strengths. Each length extends the best 500 of the last."""
-    paths: list[tuple[float, int, tuple[int, ...]]] = [(link["weight"], link["lag"], (cause, effect)) for cause, effect, link in graph.edges(data=True)]
+    paths: list[tuple[float, int, tuple[int, ...]]] = [
+        (link["weight"], link["lag"], (cause, effect)) for cause, effect, link in graph.edges(data=True)
+    ]
     rows = []
     for links in (2, 3, 4):
         longer = (

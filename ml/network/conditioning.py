@@ -8,7 +8,7 @@ import numpy as np
 from knockon.ml.network.series import Series
 
 # With fewer airports than this, a cause is so much of the network's mean that it must be left out of it.
-FEW_AIRPORTS = 12
+FEW_AIRPORTS = 30
 _MOST_DRIVERS = 8
 
 Parent = tuple[int, int]  # A series and a lag.
@@ -41,7 +41,6 @@ def residuals(
     max_lag: int,
     drivers: Drivers | None = None,
     *,
-    use_mean: bool = True,
     leave_out_causes: bool = False,
 ) -> Residuals:
     """Regress each series on its parents and on what it shares with the others, now and at each lag.
@@ -54,6 +53,9 @@ def residuals(
     total = padded.sum(axis=0)
     estimates = None if drivers is None else drivers.shocks @ drivers.loadings
     result = Residuals(np.zeros((steps, count), order="F"), np.zeros((steps, count), order="F"))
+    is_few = series.is_airports and count < FEW_AIRPORTS
+    # Where the mean's past would hide a cause, only its present is taken out until that cause can be left out of it.
+    mean_lags = range((1 if is_few else max_lag + 1) if series.is_airports else 0)
     for effect in range(count):
         rows = np.flatnonzero(series.weights[:, effect]) + max_lag
         links = sorted(parents[effect])
@@ -65,16 +67,14 @@ def residuals(
         if drivers is not None and estimates is not None:
             others = estimates - np.outer(drivers.shocks[:, effect], drivers.loadings[effect])
             columns += _at_lags(others, rows - max_lag, range(max_lag + 1))
-        has_mean = series.is_airports and use_mean
         rest = total - padded[effect]
-        mean = [rest[rows - lag] for lag in range(max_lag + 1)] if has_mean else []
+        mean = [rest[rows - lag] for lag in mean_lags]
         weights, target = series.weights[rows - max_lag, effect], padded[effect, rows]
         fit = _Regression(columns + mean, weights, target)
         result.values[rows - max_lag, effect], coefficients = fit.residual()
         result.with_shared[rows - max_lag, effect] = target - coefficients[: len(links)] @ fit.design[: len(links)]
         if not leave_out_causes:
             continue
-        is_few = has_mean and count < FEW_AIRPORTS
         for cause in (set(range(count)) if is_few else {cause for cause, _ in links}) - {effect}:
             if is_few:
                 mean = [(rest - padded[cause])[rows - lag] for lag in range(max_lag + 1)]

@@ -154,9 +154,7 @@ def _effects(series: Series, edges: pl.DataFrame, settings: NetworkSettings) -> 
     max_lag = settings.max_lag(series.step_min, series.is_airports)
     own_past = [[(index, lag) for lag in range(1, min(2, max_lag) + 1)] for index in range(series.count)]
     weighted = series.anomalies * series.weights
-    shocks = residuals(
-        series, weighted, own_past, max_lag, use_mean=series.count >= pcmci_discovery.FEW_AIRPORTS
-    ).values
+    shocks = residuals(series, weighted, own_past, max_lag).values
     minutes = np.divide(shocks, series.weights, out=np.zeros_like(shocks), where=series.weights > 0)
     effects = []
     for cause, effect, lag in edges.select("cause", "effect", "lag_steps").iter_rows():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knockon.ml.network.conditioning import FEW_AIRPORTS, Drivers, Parent, Residuals, find_drivers, residuals
+from knockon.ml.network.conditioning import Drivers, Parent, Residuals, find_drivers, residuals
 from knockon.ml.network.gram import LaggedGram, critical_value, two_sided_p
 from knockon.ml.network.pcmci import Pcmci, pcmci
 from knockon.ml.network.series import Series, lagged
@@ -72,8 +72,7 @@ def without_shared_causes(series: Series, max_lag: int) -> tuple[np.ndarray, Dri
             found = pcmci(residuals(series, series.scores, none, max_lag, drivers).values, max_lag, 0.01, 3)
             parents = _established_parents(series, found, max_lag, drivers)
             drivers = find_drivers(residuals(series, series.scores, parents, max_lag, drivers).with_shared)
-    use_mean = series.count >= FEW_AIRPORTS
-    return residuals(series, series.scores, none, max_lag, drivers, use_mean=use_mean).values, drivers
+    return residuals(series, series.scores, none, max_lag, drivers).values, drivers
 
 
 def _own_past(series: Series) -> list[list[Parent]]:

@@ -19,7 +19,10 @@ _CLOCK = re.compile(r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?(?:[ T]+(.+))?")
 YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?:,?[ T]+(.+))?")
 _OFFSET = re.compile(r"(.*?) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)")
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+(\{mark}\d*)?") for mark, other in ((".", ","), (",", "."))}
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+(\{mark}\d*)?")
+    for mark, other in ((".", ","), (",", "."))
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def clean(cell: object) -> str | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     text = text.strip(" \t\r\n\0\ufeff")
-    return None if text.lower() in _MISSING and text != "NAN" else text  # NAN is an airport.
+    return None if text.lower() in _MISSING and text not in ("NAN", "NAT") else text  # Both are airports.
 
 
 def header_key(name: str) -> str:

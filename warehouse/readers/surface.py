@@ -56,6 +56,7 @@ class SurfaceTable(Layout):
         "runway_time": Column(TIME, "MVT_TIME runway_time 起降时间"),
         "take_off": Column(TIME, "ATOT take_off_time take_off 实际起飞时间"),
         "landing": Column(TIME, "ALDT landing_time landing 实际落地时间 实际降落时间"),
+        "target_runway_time": Column(TIME, "TTOT CTOT target_take_off_time 目标起飞时间"),
         "is_restricted": Column(FLAG, "restricted is_restricted restricted_flag 是否受限 受限 是否流控"),
     }
 
@@ -102,7 +103,9 @@ class SurfaceTable(Layout):
             runway_time=either("take_off", "landing", "runway_time"),
             airport=pl.coalesce("airport", either("origin", "dest", "airport"), pl.lit(self.header.hints.airport)),
         )
-        times = {name: pl.col(name).struct for name in ("scheduled_time", "block_time", "runway_time")}
+        times = {
+            name: pl.col(name).struct for name in ("scheduled_time", "block_time", "runway_time", "target_runway_time")
+        }
         # The date belongs to the first time that a row has. Each bare clock is the nearest to that one.
         first_clock = pl.coalesce(time["clock"] for time in times.values()).cast(pl.Int32)
         return rows.select(

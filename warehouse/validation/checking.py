@@ -60,9 +60,9 @@ class Checker:
 
 def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
     """Relations that together cover the suite's rows. Whole days stay together, and so do repeats of a key."""
-    # A middling airport, as a literal: DuckDB then reads only its rows.
+    # A small airport, as a literal: DuckDB then reads only its rows.
     [(airport,)] = connection.execute(
-        "select coalesce(first(airport order by abs(departures - 20000), airport), '') from marts.airports"
+        "select coalesce(first(airport order by abs(departures - 2000), airport), '') from marts.airports"
     ).fetchall()
     rows = f"(select * from {suite.table} where {suite.where.replace('$airport', str(ConstantExpression(airport)))})"
     if suite.day is None:

@@ -189,6 +189,17 @@ SUITES = [
         where="airport = $airport",
     ),
     Suite(
+        "marts.taxi_features",
+        "airport, stand_group, runway, slot_start_utc",
+        [
+            unique("stand_group", "runway", "slot_start_utc"),
+            holds("aircraft are neither made nor lost", "taxiing_at_end between 0 and cumulative_flow"),
+            between("departure_proportion", 0, 1),
+            between("taxi_out_min", 0, None),
+        ],
+        where="airport = $airport and slice_min = 90",
+    ),
+    Suite(
         "ops.files",
         "path",
         [

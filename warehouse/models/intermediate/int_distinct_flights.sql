@@ -11,7 +11,7 @@ with versions as (
     select
         *,
         file_id::bigint * 100000000000000 + line as recency,
-        is_cancelled is not distinct from arg_max(is_cancelled, recency) over (partition by flight_id) as is_current
+        coalesce(is_cancelled = arg_max(is_cancelled, recency) over (partition by flight_id), true) as is_current
     from {{ ref('int_flight_versions') }}
     where not is_named_better
 ),

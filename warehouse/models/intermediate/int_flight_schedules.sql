@@ -61,8 +61,7 @@ departures as (
             when origin_offset is not null then start_utc
             when
                 {{ to_local(instant('start_utc - 60'), 'origin_zone') }} = {{ instant('midnight + start_clock') }}
-                and {{ wrapped('end_utc - start_utc') }} is distinct from coalesce(scheduled_elapsed, -1)
-                and start_utc is not null
+                and coalesce({{ wrapped('end_utc - start_utc') }} <> scheduled_elapsed, true)
                 then start_utc - 60
             else start_utc
         end as scheduled_departure,

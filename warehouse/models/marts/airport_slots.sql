@@ -122,11 +122,6 @@ slots as (
     )
 ),
 
-weather as (
-    select distinct on (airport, hour_utc) * from {{ ref('weather_hourly') }}
-    order by airport, hour_utc, reports desc, station
-),
-
 in_force as (
     select * from {{ ref('taf_slots') }}
     where issued_at_utc <= slot_start_utc
@@ -145,7 +140,7 @@ select
     in_force.issued_at_utc as taf_issued_at_utc
 from slots
 inner join {{ ref('airports') }} as airports on slots.airport = airports.airport
-left join weather
+left join {{ ref('airport_weather') }} as weather
     on
         slots.airport = weather.airport
         and weather.hour_utc = {{ floor_to('slots.slot_start_utc + to_minutes(slots.slot_min - 60)', 60) }}

@@ -12,7 +12,7 @@ with airports as (
         *,
         {{ cell_of('latitude', 'longitude') }} as cell_id,
         case
-            when country is distinct from 'US' then 'other'
+            when coalesce(country, '') <> 'US' then 'other'
             {% for name, states in regions.items() %}
                 when regexp_full_match(region, '{{ states }}') then '{{ name }}'
             {% endfor %}

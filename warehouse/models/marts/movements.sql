@@ -10,6 +10,7 @@ from_flights as (
         origin as airport,
         'departure' as direction,
         carrier,
+        carrier || flight_number as flight,
         flight_date as local_date,
         scheduled_departure_utc as scheduled_utc,
         gate_out_utc as block_utc,
@@ -24,6 +25,7 @@ from_flights as (
         dest as airport,
         'arrival' as direction,
         carrier,
+        carrier || flight_number as flight,
         flight_date as local_date,
         scheduled_arrival_utc as scheduled_utc,
         gate_in_utc as block_utc,
@@ -48,7 +50,7 @@ where not exists (
 )
 union all by name
 select
-    * exclude (flight, aircraft_type, stand),
+    * exclude (aircraft_type),
     case when block_utc < scheduled_utc then 0 else (epoch(block_utc) - epoch(scheduled_utc)) / 60 end as lateness_min,
     false as is_cancelled,
     'surface' as source

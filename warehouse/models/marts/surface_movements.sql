@@ -79,6 +79,7 @@ select
     movements.scheduled_utc,
     movements.block_utc,
     movements.runway_utc,
+    movements.target_runway_utc,
     movements.taxi_min,
     movements.is_restricted,
     {{ to_local('coalesce(movements.scheduled_utc, movements.block_utc, movements.runway_utc)', 'movements.timezone') }}::date

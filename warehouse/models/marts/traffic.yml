@@ -72,12 +72,12 @@ models:
       - {name: movement_id, description: "A stable hash of airport, direction, flight and time."}
       - *airport
       - &direction {name: direction, description: "`departure` or `arrival`."}
-      - {name: flight, description: Flight number or callsign.}
+      - &flight {name: flight, description: Flight number or callsign.}
       - &carrier {name: carrier, description: The carrier's code.}
       - &home {name: is_home_carrier, description: Whether the layout lists the carrier. Null if it lists none.}
       - {name: aircraft_type, description: Aircraft type as written.}
       - &category {name: aircraft_category, description: "ICAO code letter by wingspan, C to F."}
-      - {name: stand, description: Parking stand.}
+      - &stand {name: stand, description: Parking stand.}
       - &group {name: stand_group, description: The stand's group in the layout.}
       - &stand_zone {name: stand_zone, description: The stand's control zone.}
       - &runway {name: runway, description: Runway used.}
@@ -86,6 +86,7 @@ models:
       - &scheduled {name: scheduled_utc, description: Scheduled off-block or in-block time.}
       - &block_utc {name: block_utc, description: Actual off-block or in-block time.}
       - &runway_utc {name: runway_utc, description: Take-off or landing.}
+      - &target {name: target_runway_utc, description: Target take-off time (TTOT or CTOT).}
       - &taxi {name: taxi_min, description: Minutes between stand and runway.}
       - &restricted {name: is_restricted, description: Whether it was under a flow restriction.}
       - *local_date
@@ -105,6 +106,9 @@ models:
       - {name: lateness_min, description: "Delay at the stand, with early as 0."}
       - *taxi
       - {name: is_cancelled, description: Whether it was cancelled or an arrival that was diverted.}
+      - *flight
+      - *stand
+      - *target
       - *home
       - *category
       - *group

@@ -178,7 +178,7 @@ unit_tests:
         rows: [{airport: SEA, timezone: UTC}]
       - input: ref('aspm_hourly')
         rows: []
-      - input: ref('weather_hourly')
+      - input: ref('airport_weather')
         rows: [{airport: SEA, hour_utc: "2006-04-01 12:00:00", atmap_score: 4}]
       - input: ref('taf_slots')
         format: csv

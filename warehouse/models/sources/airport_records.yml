@@ -82,6 +82,7 @@ sources:
           - {name: scheduled_time, data_type: timestamp, description: Scheduled off-block or in-block time.}
           - {name: block_time, data_type: timestamp, description: Actual off-block or in-block time.}
           - {name: runway_time, data_type: timestamp, description: Take-off or landing.}
+          - {name: target_runway_time, data_type: timestamp, description: Target take-off time.}
 
       - name: layouts
         description: Stands, runways and home carriers of airports as read.

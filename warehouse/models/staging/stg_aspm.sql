@@ -18,7 +18,7 @@ placed as (
         case
             when
                 {{ to_local('latest_utc - interval 1 hour', 'timezone') }} = hour_local
-                and utc_hour is distinct from hour(latest_utc)
+                and coalesce(utc_hour <> hour(latest_utc), true)
                 then latest_utc - interval 1 hour
             else latest_utc
         end as hour_utc,

@@ -3,7 +3,7 @@ with movements as (
         surface.* exclude (airport),
         codes.airport,
         directory.timezone,
-        {% for event in ['scheduled', 'block', 'runway'] %}
+        {% for event in ['scheduled', 'block', 'runway', 'target_runway'] %}
             {{ to_utc('surface.' ~ event ~ '_time', 'coalesce(surface.clock_zone, directory.timezone)') }} as {{ event }}_utc,
         {% endfor %}
         case when surface.is_departure then 1 else -1 end * (epoch(runway_utc) - epoch(block_utc)) / 60 as taxi_min,

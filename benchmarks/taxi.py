@@ -1,0 +1,71 @@
+"""Taxi-out forecasts at the ten busiest airports; then one model for 88 simulated pairs beside a model for each.
+
+python benchmarks/taxi.py WORKSPACE_WITH_A_YEAR_OF_FLIGHTS
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import torch
+from measuring import busiest_airports, knockon, print_table, read
+
+from knockon.ml.forecasting.forecaster import Plan, fit_forecaster
+from knockon.ml.forecasting.networks import Network
+from knockon.ml.taxi.job import prepare, train_taxi
+from knockon.ml.taxi.settings import TaxiSettings
+
+MODELS = ("default", "cnn_gru", "lightgbm", "hour_median", "persistence")
+FEATURES = "from marts.taxi_features where airport = '{}' and slice_min = 60"
+
+
+def accuracy(workspace: Path) -> None:
+    rows = []
+    for airport in busiest_airports(workspace):
+        start = time.perf_counter()
+        features = read(workspace, FEATURES.format(airport))
+        seconds = time.perf_counter() - start
+        result = train_taxi(lambda _, rows=features: rows, airport, TaxiSettings(), 0, False, False, lambda _: None)
+        found = {(m["model"], m["name"]): m["value"] for m in result.metrics if m["slice"] == "60 min"}
+        rows.append((airport, *(found[model, "mae_min"] for model in MODELS), found["default", "coverage"], seconds))
+    rows.append(("Mean", *np.mean([row[1:] for row in rows], axis=0)))
+    print_table(("MAE, min", *MODELS, "Coverage", "Features, s"), [(a, *(f"{x:.3f}" for x in row)) for a, *row in rows])
+
+
+def pairs(features: pl.DataFrame) -> None:
+    _, _, training, later, test_start = prepare(features, 60, is_hindsight=False)
+    validation, test = later.between(0, test_start), later.between(test_start, np.inf)
+    start = time.perf_counter()
+    shared = fit_forecaster(
+        training, validation, Plan(["cnn_gru"], TaxiSettings().epochs, tree_inputs=(0, 0)), lambda _: None
+    )
+    ours, start = time.perf_counter() - start, time.perf_counter()
+    separate, scale = test.usual.copy(), shared.scales["target"][0]
+    for member in np.unique(training.member):  # The same network, with the paper's 100 epochs in batches of 32.
+        own, network = training.take(training.member == member), Network("cnn_gru", **shared.shape)
+        inputs, change = shared.inputs(own), torch.tensor((own.target - own.usual) / scale, dtype=torch.float32)
+        optimiser = torch.optim.Adam(network.parameters())
+        for rows in (rows for _ in range(100) for rows in torch.randperm(len(own)).split(32)):
+            optimiser.zero_grad()
+            misses = network(*(tensor[rows] for tensor in inputs))[0] - change[rows]
+            misses[~change[rows].isnan()].abs().mean().backward()
+            optimiser.step()
+        is_own = test.member == member
+        separate[is_own] += network.eval()(*shared.inputs(test.take(is_own)))[0].detach().numpy() * scale
+    theirs = time.perf_counter() - start
+    errors = [f"{np.nanmean(np.abs(p - test.target)):.2f}" for p in (shared.predict(test)["cnn_gru"], separate)]
+    print_table(
+        ("CNN-GRU on 88 simulated pairs", "Seconds", "MAE, min"),
+        [("One model", f"{ours:.0f}", errors[0]), ("One each", f"{theirs:.0f}", errors[1])],
+    )
+
+
+if __name__ == "__main__":
+    accuracy(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory() as scratch:
+        knockon(Path(scratch), "simulate", "surface", "--out", Path(scratch, "files"), "--seed", 301)
+        knockon(Path(scratch), "load", Path(scratch, "files"))
+        pairs(read(Path(scratch), FEATURES.format("PVG")))

@@ -1,0 +1,44 @@
+"""The one torch training loop."""
+
+import copy
+from collections.abc import Callable, Sequence
+
+import torch
+
+Tensors = Sequence[torch.Tensor]
+
+
+def train(
+    build: Callable[[], torch.nn.Module],
+    loss: Callable[[torch.nn.Module, Tensors], torch.Tensor],
+    training: Tensors,
+    validation: Tensors,
+    *,
+    epochs: int,
+    seed: int,
+    batch: int = 256,
+    rate: float = 6e-3,
+) -> torch.nn.Module:
+    """AdamW on one cycle of learning rates. Returns the weights of the epoch with the least validation loss."""
+    torch.manual_seed(seed)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model, count = build().to(device), len(training[0])
+    training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation))
+    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=0.1, fused=True)
+    cycle = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, total_steps=epochs * -(-count // batch) + 10, pct_start=0.15
+    )
+    best, least = copy.deepcopy(model.state_dict()), float("inf")
+    for _ in range(epochs):
+        model.train()
+        for rows in torch.randperm(count).split(batch):
+            optimiser.zero_grad()
+            loss(model, [tensor[rows] for tensor in training]).backward()
+            optimiser.step()
+            cycle.step()
+        model.eval()
+        with torch.no_grad():
+            if (error := loss(model, validation).item()) < least:
+                best, least = copy.deepcopy(model.state_dict()), error
+    model.load_state_dict(best)
+    return model.cpu()
