@@ -59,6 +59,7 @@ class PredictJob:
     hints: FileHints
 
     def __call__(self, session: Session) -> None:
+        ensure_marts(session)
         fitted = stored_model(session, "copula", "", "predict")
         if fitted is None:
             raise UserError("There is no fitted model yet. Run `knockon copula` first.")
@@ -97,10 +98,10 @@ class ScenarioJob:
     own: dict[str, float] = field(default_factory=dict)
 
     def __call__(self, session: Session) -> None:
+        ensure_marts(session)
         fitted = stored_model(session, "copula", "", "explain")
         if fitted is None:
             raise UserError("There is no fitted model yet. Run `knockon copula` first.")
-        ensure_marts(session)
         scorer = Scorer.from_json(fitted.content)
         scenarios = PAPER_SCENARIOS | session.settings.copula.scenarios | ({"as set": self.own} if self.own else {})
         tests = {

@@ -64,7 +64,9 @@ class ForecastJob:
         train: Callable[[Period], JobResult],
     ) -> tuple[str, bytes] | None:
         """The run and content of the model to forecast with, or None if there is to be no forecast."""
-        stored = stored_model(session, job, airport.code, job)
+        # A model that learned from the days after a forecast's time would flatter it.
+        before = None if self.as_of is None else self.as_of.date()
+        stored = stored_model(session, job, airport.code, job, before)
         retrain = not session.is_refresh if self.retrain is None else self.retrain
         if stored is not None and not (retrain or self.as_published):
             return stored

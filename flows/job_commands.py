@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from knockon.flows.options import (
+    LOCAL_TIME,
     Airport,
     AsOf,
     AsPublished,
@@ -162,6 +163,63 @@ def taxi(
     from knockon.flows.taxi import TaxiJob
 
     perform(context, TaxiJob(airport, period_of(first, last), seed, as_published, as_of, retrain, study))
+
+
+@jobs.command()
+def twin(
+    context: typer.Context,
+    airport: Airport,
+    as_of: AsOf = None,
+    retrain: Retrain = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A what-if, such as demand=1.2 or atmap_score=10; repeatable."
+        ),
+    ] = None,
+    first: From = None,
+    last: To = None,
+    seed: Seed = 0,
+    as_published: AsPublished = False,
+) -> None:
+    """Train, score and forecast an airport's delay."""
+    from knockon.flows.twin import TwinJob
+
+    retrain = False if values and retrain is None else retrain
+    perform(context, TwinJob(airport, period_of(first, last), seed, as_published, as_of, retrain, _assignments(values)))
+
+
+@jobs.command()
+def optimize(
+    context: typer.Context,
+    airport: Airport,
+    start: Annotated[datetime, typer.Option(help="When the six hours start.", **LOCAL_TIME)],
+    carrier: Annotated[str | None, typer.Option(help="Move only this carrier's flights.")] = None,
+    pin: Annotated[
+        list[str] | None, typer.Option(metavar="DL1234", help="A flight that stays put; repeatable.")
+    ] = None,
+    move_cost: Annotated[
+        float | None, typer.Option(min=0, help="Minutes of delay that a minute moved is worth.")
+    ] = None,
+    seed: Seed = 0,
+    as_published: AsPublished = False,
+) -> None:
+    """Propose schedule moves for the next six hours."""
+    from knockon.flows.optimize import OptimizeJob
+
+    perform(context, OptimizeJob(airport, start, carrier, pin or [], move_cost, seed, as_published))
+
+
+@jobs.command()
+def boarding(
+    context: typer.Context,
+    runs: Annotated[int, typer.Option(min=100, max=250_000, help="Boardings for each of the six strategies.")] = 25_000,
+    seed: Seed = 0,
+) -> None:
+    """Simulate boarding an A320, and forecast its end."""
+    from knockon.flows.boarding import BoardingJob
+
+    perform(context, BoardingJob(runs, seed))
 
 
 @jobs.command()

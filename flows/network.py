@@ -8,7 +8,7 @@ from typing import Literal
 from knockon.flows.runs import Period, Run, ensure_marts, record
 from knockon.flows.session import Session, say
 from knockon.ml.network.job import Geography, Recipe, find_network
-from knockon.ml.network.series import airport_series, general_series
+from knockon.ml.network.series import Series, airport_series, general_series
 from knockon.ml.results import JobResult
 from knockon.warehouse.building import build_marts
 from knockon.warehouse.errors import UserError, naming
@@ -41,6 +41,18 @@ _ROUTES = """
     select cause, effect, route_flights, case when tails > 0 then coalesce(minutes, 0) end as carried_delay_min
     from routes left join carried using (cause, effect)
 """
+
+
+def read_series(session: Session, period: Period, event: str = "departure", as_published: bool = False) -> Series:
+    slots = session.query(
+        f"select airport as name, slot_start_utc as time, slot_start_local as local_time, counted_{event}s as flights,"
+        f" {'mean_flown_delay_min' if as_published else 'mean_delay_min'} as value"
+        f" from marts.{'delay_series' if event == 'departure' else 'arrival_series'}"
+        " where slot_start_local::date between $first and $last order by name, time",
+        period.bounds,
+    )
+    use_weather = session.settings.network.use_weather and not as_published
+    return airport_series(slots, session.settings.series.slot_min, session.query(_WEATHER) if use_weather else None)
 
 
 @dataclass(frozen=True)
@@ -81,25 +93,14 @@ class NetworkJob:
         session.summaries.append("Each window is a run in results.runs, and its links are in results.causal_edges.")
 
     def _run_on_flights(self, session: Session) -> None:
-        settings, event = session.settings, self.delay
+        settings = session.settings
         use_weather = settings.network.use_weather and not self.recipe.as_published
 
         def work() -> JobResult:
-            slots = session.query(
-                f"select airport as name, slot_start_utc as time, slot_start_local as local_time, counted_{event}s as flights,"
-                f" {'mean_flown_delay_min' if self.recipe.as_published else 'mean_delay_min'} as value"
-                f" from marts.{'delay_series' if event == 'departure' else 'arrival_series'}"
-                " where slot_start_local::date between $first and $last order by name, time",
-                self.period.bounds,
-            )
-            series = airport_series(slots, settings.series.slot_min, session.query(_WEATHER) if use_weather else None)
+            series = read_series(session, self.period, self.delay, self.recipe.as_published)
             places = session.query("select airport, latitude, longitude from marts.airports")
             geography = Geography(places, session.query(_ROUTES, self.period.bounds))
-            return _with_omissions(
-                find_network(series, settings.network, self.recipe, geography, say),
-                slots["name"].n_unique(),
-                series.count,
-            )
+            return find_network(series, settings.network, self.recipe, geography, say)
 
         sources = (*_SOURCES, "weather") if use_weather else _SOURCES
         self._compare_methods(session, record(session, replace(self._run(session), sources=sources), work))
@@ -116,10 +117,7 @@ class NetworkJob:
             build_marts(session.draft, session.settings, say)
 
         def work() -> JobResult:
-            series = general_series(wide, times)
-            return _with_omissions(
-                find_network(series, session.settings.network, self.recipe, None, say), wide.width, series.count
-            )
+            return find_network(general_series(wide, times), session.settings.network, self.recipe, None, say)
 
         self._compare_methods(
             session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work)
@@ -157,9 +155,3 @@ class NetworkJob:
                     ") where run_id = ?",
                     [compared, marked],
                 )
-
-
-def _with_omissions(result: JobResult, offered: int, used: int) -> JobResult:
-    if offered > used >= 2:
-        result.summary.append(f"Left out for too few values, or values that never vary: {offered - used} of {offered}.")
-    return result

@@ -66,13 +66,16 @@ class StoredModel(NamedTuple):
     content: bytes
 
 
-def stored_model(session: Session, job: str, subject: str, name: str) -> StoredModel | None:
-    """The model that the job's latest ordinary run stored."""
-    if session.draft.is_empty or not len(session.query("from duckdb_views() where view_name = 'models'")):
-        return None
+def stored_model(session: Session, job: str, subject: str, name: str, before: date | None = None) -> StoredModel | None:
+    """The model that the job's latest ordinary run stored or, given a day, the newest that learned only before it."""
     found = session.query(
-        "select run_id, content from latest.models join latest.runs using (run_id) where job = ? and subject = ? and name = ?",
-        [job, subject, name],
+        """
+        select run_id, content from results.models join results.runs using (run_id)
+        where job = $job and subject = $subject and name = $name and variant in ('default', 'period')
+            and ($before::date is null or learned_until < $before)
+        order by variant = 'default' desc, started_at_utc desc limit 1
+        """,
+        {"job": job, "subject": subject, "name": name, "before": before},
     )
     return StoredModel(*found.row(0)) if len(found) else None
 

@@ -6,7 +6,9 @@ from pydantic import ValidationError
 
 from knockon.ml.copula.settings import CopulaSettings
 from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.optimize.settings import OptimizeSettings
 from knockon.ml.taxi.settings import TaxiSettings
+from knockon.ml.twin.settings import TwinSettings
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.settings import Section, WarehouseSettings
 from knockon.warehouse.workspace import Workspace
@@ -30,6 +32,8 @@ class Settings(WarehouseSettings):
     refresh: RefreshSettings = RefreshSettings()
     copula: CopulaSettings = CopulaSettings()
     taxi: TaxiSettings = TaxiSettings()
+    twin: TwinSettings = TwinSettings()
+    optimize: OptimizeSettings = OptimizeSettings()
     network: NetworkSettings = NetworkSettings()
 
 

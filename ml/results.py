@@ -1,6 +1,7 @@
 """What a job hands back."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -20,9 +21,9 @@ class JobResult:
         if not rows.is_empty():
             self.tables[table] = pl.concat([self.tables.get(table, rows.clear()), rows], how="diagonal_relaxed")
 
-    def store(self, name: str, model: bytes) -> None:
+    def store(self, name: str, model: bytes, learned_until: date | None = None) -> None:
         """Keep a fitted model, so that later commands can use it without fitting again."""
-        self.add("models", pl.DataFrame({"name": [name], "content": [model]}))
+        self.add("models", pl.DataFrame({"name": [name], "content": [model], "learned_until": [learned_until]}))
 
     def measure(
         self, model: str, split: str | None = None, part: str | None = None, /, **figures: float | None

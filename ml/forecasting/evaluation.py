@@ -46,7 +46,7 @@ class Forecasts:
 def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, step_min: int) -> Forecasts:
     """`later` has the validation and test samples. The forecaster keeps the newest intervals for its forecasts."""
     predicted, is_test = forecaster.predict(later), later.issue >= test_start
-    bounds = intervals.rolling_bounds(later, predicted[DEFAULT], test_start, step_min, forecaster.notes.get("least", 0))
+    bounds = intervals.rolling_bounds(later, predicted[DEFAULT], test_start, step_min, forecaster.scales["least"])
     misses = intervals.relative_misses(later, predicted[DEFAULT])
     forecaster.notes["quantiles"] = intervals.recent_quantiles(
         later, misses, later.issue.max() + 10**6, step_min
@@ -57,9 +57,7 @@ def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, step_m
 def forecast(forecaster: Forecaster, samples: Samples) -> Forecasts:
     predicted = forecaster.predict(samples)
     quantiles = np.array(forecaster.notes["quantiles"])
-    return Forecasts(
-        samples, predicted, intervals.bounds(predicted[DEFAULT], quantiles, forecaster.notes.get("least", 0))
-    )
+    return Forecasts(samples, predicted, intervals.bounds(predicted[DEFAULT], quantiles, forecaster.scales["least"]))
 
 
 def describe_blend(blend: dict[str, float]) -> str:

@@ -15,6 +15,7 @@ from knockon.ml.forecasting.samples import Samples
 from knockon.ml.forecasting.training import Tensors, train
 
 DEFAULT, LIGHTGBM, USUAL, LAST = "default", "lightgbm", "hour_median", "persistence"
+_MOST_TREE_ROWS = 50_000
 _BOOSTING = {
     "objective": "l1",
     "learning_rate": 0.06,
@@ -64,7 +65,7 @@ class Forecaster:
         found |= {USUAL: samples.usual, LAST: np.where(np.isnan(last), samples.usual, last)}
         if self.blends:
             found[DEFAULT] = np.stack([_blend(found, blend)[..., m] for m, blend in enumerate(self.blends)], axis=2)
-        return {name: np.maximum(values, self.notes.get("least", 0)) for name, values in found.items()}
+        return {name: np.maximum(values, self.scales["least"]) for name, values in found.items()}
 
     def class_chances(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs = self.inputs(samples)
@@ -116,6 +117,8 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
     """Scales come from the training samples alone."""
     scales = {name: _centre_and_spread(getattr(training, name)) for name in ("past", "ahead", "demand")}
     scales["target"] = _centre_and_spread(np.abs(training.target - training.usual), least_centre=0.1)[0]
+    # Some ASPM exports count early flights as negative; otherwise no forecast is below 0.
+    scales["least"] = np.nan_to_num(training.target).min(axis=(0, 1), initial=0).tolist()
     sizes = {
         "past": list(training.past.shape[1:]),
         "ahead": training.ahead.shape[2],
@@ -185,6 +188,8 @@ def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measu
         change = (samples.target - samples.usual)[..., measure]
         # A measure that the data lacks still gets a tree, so that every model has every column.
         is_known = ~np.isnan(change) | np.isnan(change).all()
+        # Every horizon repeats the same targets, so beyond this many rows a sample of them teaches as much.
+        is_known &= np.random.default_rng(seed).random(is_known.shape) < _MOST_TREE_ROWS / is_known.sum()
         return lightgbm.Dataset(forecaster._flat(samples, is_known), np.nan_to_num(change[is_known]))
 
     stop = lightgbm.early_stopping(30, verbose=False)

@@ -26,13 +26,15 @@ def recent_quantiles(samples: Samples, misses: np.ndarray, step: int, step_min: 
     return np.take_along_axis(recent, ranks.astype(int), axis=0)
 
 
-def bounds(predicted: np.ndarray, quantiles: np.ndarray, least: float = 0) -> np.ndarray:
+def bounds(predicted: np.ndarray, quantiles: np.ndarray, least: list[float]) -> np.ndarray:
     """Lower and upper bounds, stacked."""
     lower, upper = predicted + quantiles[:, None] * _reach(predicted)
     return np.stack([np.clip(lower, least, predicted), np.maximum(upper, predicted)])
 
 
-def rolling_bounds(samples: Samples, predicted: np.ndarray, first: int, step_min: int, least: float = 0) -> np.ndarray:
+def rolling_bounds(
+    samples: Samples, predicted: np.ndarray, first: int, step_min: int, least: list[float]
+) -> np.ndarray:
     """Bounds for the samples issued from `first` on, renewed each day from those before."""
     misses, day = relative_misses(samples, predicted), 1440 // step_min
     result = np.full((2, *predicted.shape), np.nan)

@@ -1,7 +1,7 @@
 """Forecasting problems as arrays: what was known at each time of issue, and what followed."""
 
 from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -31,13 +31,17 @@ class Timeline:
     def times(self, steps: np.ndarray) -> np.ndarray:
         return np.datetime64(self.start, "us") + steps * np.timedelta64(self.step_min, "m")
 
+    def day_before(self, step: int) -> date:
+        """The day that ends as this step starts a local one, in any zone."""
+        return (self.start + timedelta(minutes=int(step) * self.step_min, hours=-12)).date()
+
     def grid(self, rows: pl.DataFrame, columns: list[str], members: np.ndarray | None = None) -> np.ndarray:
-        """Steps × members × columns, with NaN where there is no row. It runs a day past the end."""
+        """Steps × members × columns, with NaN where there is no row. It runs two days past the end."""
         members = np.zeros(len(rows), dtype=int) if members is None else members
         steps = ((rows["slot_start_utc"] - self.start).dt.total_minutes() // self.step_min).to_numpy()
         is_inside = (steps >= 0) & (steps < self.steps)
         array = np.full(
-            (self.steps + 1440 // self.step_min, members.max(initial=0) + 1, len(columns)), np.nan, np.float32
+            (self.steps + 2880 // self.step_min, members.max(initial=0) + 1, len(columns)), np.nan, np.float32
         )
         array[steps[is_inside], members[is_inside]] = rows.select(columns).cast(pl.Float32).to_numpy()[is_inside]
         return array
@@ -72,7 +76,7 @@ class Samples:
 
 
 def windows(grid: np.ndarray, issue: np.ndarray, member: np.ndarray, offsets: range) -> np.ndarray:
-    """Samples × offsets × columns of a grid. Steps before the first wrap round to its empty last day."""
+    """Samples × offsets × columns of a grid. Steps before the first wrap round to its empty end."""
     return grid[issue[:, None] + np.array(offsets), np.minimum(member, grid.shape[1] - 1)[:, None]]
 
 

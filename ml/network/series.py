@@ -34,6 +34,7 @@ class Series:
     start: datetime | None
     step_min: float | None
     is_airports: bool
+    left_out: int  # Series with too few values, or values that never vary.
     weather: np.ndarray | None = None  # Steps × series × measures, as anomalies.
     ignored_pairs: np.ndarray | None = None  # Cause × effect: pairs that are not to be tested.
 
@@ -122,6 +123,7 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
 
 def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: float | None, is_airports: bool) -> Series:
     value, alike = pl.col("value"), ("name", "phase")
+    offered = rows["name"].n_unique()
     rows = rows.drop_nulls("value").filter(
         pl.len().over("name") >= _LEAST_OBSERVED_STEPS, (value.max() > value.min()).over("name")
     )
@@ -146,7 +148,7 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         return array
 
     arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights")
-    series = Series(names, *arrays, day, start, step_min, is_airports)
+    series = Series(names, *arrays, day, start, step_min, is_airports, offered - len(names))
     return _without_seasons(series) if is_airports else series
 
 

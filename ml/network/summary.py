@@ -36,6 +36,8 @@ def summarise(
         lines.append(
             f"{on_route:.0%} of the links lie on a flown route, which discovery does not see; of all pairs, {of_all:.0%}."
         )
+    if series.left_out:
+        lines.append(f"Left out for too few values, or values that never vary: {series.left_out} {noun}.")
     if series.weather is not None:
         lines.append(f"Loaded weather is a condition at {series.weather.any(axis=(0, 2)).sum()} airports.")
     if dropped := result.tables["edge_candidates"].filter(dropped_by="shared_cause").height:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from knockon.ml.queueing import served_at
 from knockon.ml.simulation.weather import persistent_noise
 
 GROUPS, STANDS = 22, 255
@@ -68,12 +69,12 @@ def simulate_surface(scenario: SurfaceScenario) -> pl.DataFrame:
     # Both directions cross the corridor, so they wait for each other there.
     crosses = np.concatenate([departures["crosses"], arrivals["crosses"]])
     halfway = np.concatenate([flights["start"] + flights["roll"] / 2 for flights in (departures, arrivals)])
-    halfway[crosses] = _serve(halfway[crosses], np.full(crosses.sum(), 1.3)) + 4
+    halfway[crosses] = served_at(halfway[crosses], np.full(crosses.sum(), 1.3)) + 4
     ready = halfway[:count] + departures["roll"] / 2 + 3 + is_restricted * random.exponential(6, count)
     take_off, service = np.empty(count), _RUNWAY_MIN[departures["type"]] * (1 + 0.3 * strain[departures["hour"]])
     for zone in range(2):
         own = departures["runway_zone"] == zone
-        take_off[own] = _serve(ready[own], service[own])
+        take_off[own] = served_at(ready[own], service[own])
     parts = [
         _rows(departures, True, departures["start"], take_off, _DEPARTURE_RUNWAYS).with_columns(
             is_restricted=is_restricted
@@ -104,15 +105,6 @@ def _timetable(scenario: SurfaceScenario, random: np.random.Generator) -> dict[s
         "crosses": crosses,
         "runway_zone": (stand % GROUPS * 2 // GROUPS) ^ crosses,
     }
-
-
-def _serve(ready: np.ndarray, service: np.ndarray) -> np.ndarray:
-    """When each aircraft leaves a queue with one server."""
-    order = np.argsort(ready)
-    done = np.cumsum(service[order])
-    leaves = np.empty(len(ready))
-    leaves[order] = done + np.maximum.accumulate(ready[order] - done + service[order])
-    return leaves
 
 
 def _rows(

@@ -31,7 +31,7 @@ def train_taxi(
     rows = read(settings.slice_min)
     forecaster, inputs, timeline, test = fit_and_test(rows, settings.slice_min, plan, as_published, say)
     result = JobResult()
-    result.store("taxi", forecaster.to_bytes())
+    result.store("taxi", forecaster.to_bytes(), timeline.day_before(test.samples.issue.min()))
     predictions = _named(test.rows(timeline, "test", ~np.isnan(test.samples.target)), inputs, airport)
     is_next = pl.col("issued_at_utc") == pl.col("slot_start_utc")
     result.add("taxi_predictions", predictions.filter(is_next))

@@ -197,7 +197,16 @@ features as (
 )
 
 select
-    features.*,
+    features.* exclude (scheduled_departures, early_scheduled_departures, scheduled_arrivals),
+    -- A day whose schedule is not loaded has unknown demand, not none.
+    {% for count in ['scheduled_departures', 'early_scheduled_departures', 'scheduled_arrivals'] %}
+        case
+            when
+                bool_or(features.scheduled_departures > 0 and hour(features.slot_start_local) > 0)
+                    over (partition by features.airport, features.slice_min, features.slot_start_local::date)
+                then features.{{ count }}
+        end as {{ count }},
+    {% endfor %}
     {% for name, days in [('fortnight', 14), ('week', 7)] %}
         median(features.taxi_out_min) over (
             partition by features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)

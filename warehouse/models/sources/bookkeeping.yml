@@ -94,4 +94,5 @@ sources:
         columns:
           - {name: run_id, data_type: varchar, description: The run in results.runs.}
           - {name: name, data_type: varchar, description: Which of the run's models it is.}
+          - {name: learned_until, data_type: date, description: The last day that it was fitted or chosen on.}
           - {name: content, data_type: blob, description: Its parameters as data; nothing in it is run as code.}

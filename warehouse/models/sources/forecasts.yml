@@ -36,3 +36,90 @@ sources:
           - {name: r_squared, data_type: double, description: "Share of variance explained."}
           - {name: share_within_3_min, data_type: double, description: "Share of errors within 3 min."}
           - {name: share_within_5_min, data_type: double, description: "Share of errors within 5 min."}
+
+      - name: delay_forecasts
+        description: One row per slot, horizon and measure. Only recent runs keep theirs.
+        columns:
+          - *run_id
+          - *model
+          - *airport
+          - *issued_at_utc
+          - *slot_start_utc
+          - *horizon_min
+          - *split
+          - *predicted_min
+          - *lower_min
+          - *upper_min
+          - *actual_min
+          - {name: measure, data_type: varchar, description: "`departure_delay`, `arrival_delay` or `excess_taxi_out`."}
+
+      - name: twin_robustness
+        description: One row per check and measure, on a sample of the test days' forecasts.
+        columns:
+          - *run_id
+          - {name: check_name, data_type: varchar, description: "Noise of half a standard deviation on a share of the samples, or a collapse of demand."}
+          - {name: measure, data_type: varchar, description: "`departure_delay`, `arrival_delay` or `excess_taxi_out`."}
+          - {name: mean_predicted_min, data_type: double, description: "Mean forecast."}
+          - {name: mae_min, data_type: double, description: "Mean absolute error; null where nothing happened to compare with."}
+
+      - name: twin_explanations
+        description: One row per method and input, for departure delay.
+        columns:
+          - *run_id
+          - {name: method, data_type: varchar, description: "Permutation importance (minutes of error added), a Sobol index, or a Granger F statistic."}
+          - {name: input, data_type: varchar, description: "The input or group of inputs."}
+          - {name: value, data_type: double, description: "The figure."}
+          - {name: p_value, data_type: double, description: "Of the Granger test."}
+
+      - name: schedule_slots
+        description: One row per half hour of a plan.
+        columns:
+          - *run_id
+          - *airport
+          - {name: slot_start_utc, data_type: timestamp, description: "Start of the half hour."}
+          - {name: departures_before, data_type: integer, description: "Scheduled departures before the moves."}
+          - {name: departures_after, data_type: integer, description: "Scheduled departures after the moves."}
+          - {name: arrivals_before, data_type: integer, description: "Scheduled arrivals before the moves."}
+          - {name: arrivals_after, data_type: integer, description: "Scheduled arrivals after the moves."}
+          - {name: delay_before_min, data_type: double, description: "The slot's total excess taxi-out and arrival delay before the moves, as modelled."}
+          - {name: delay_after_min, data_type: double, description: "The slot's total excess taxi-out and arrival delay after the moves, as modelled."}
+
+      - name: schedule_moves
+        description: One row per flight that a plan moves.
+        columns:
+          - *run_id
+          - {name: flight_id, data_type: bigint, description: "As in marts.flights."}
+          - {name: shift_min, data_type: integer, description: "How much later it is to go."}
+          - {name: flight_date, data_type: date, description: "Local date of its scheduled departure."}
+          - {name: carrier, data_type: varchar, description: "Operating carrier."}
+          - {name: flight_number, data_type: integer, description: "Its flight number."}
+          - {name: origin, data_type: varchar, description: "Airport of departure."}
+          - {name: dest, data_type: varchar, description: "Airport of arrival."}
+          - {name: direction, data_type: varchar, description: "`departure` or `arrival` at the airport planned for."}
+          - {name: scheduled_utc, data_type: timestamp, description: "When it was due there."}
+          - {name: tail_number, data_type: varchar, description: "Its aircraft."}
+          - {name: ground_after_min, data_type: integer, description: "The aircraft's time on the ground after it, before the move."}
+
+      - name: boarding_strategies
+        description: One row per simulated boarding strategy.
+        columns:
+          - *run_id
+          - {name: strategy, data_type: varchar, description: "The order in which seats are called."}
+          - {name: runs, data_type: integer, description: "Boardings simulated."}
+          - {name: mean_s, data_type: double, description: "Mean boarding time."}
+          - {name: sd_s, data_type: double, description: "Its standard deviation."}
+          - {name: low_s, data_type: double, description: "Its 10th percentile."}
+          - {name: high_s, data_type: double, description: "Its 90th percentile."}
+          - {name: is_simulated, data_type: boolean, description: "Always true."}
+
+      - name: boarding_errors
+        description: One row per strategy, share of noisy inputs and time seen, with the error in a simulated boarding's end.
+        columns:
+          - *run_id
+          - {name: strategy, data_type: varchar, description: "The order in which seats are called."}
+          - {name: noise_share, data_type: double, description: "Share of the boardings whose observations got noise."}
+          - {name: seen_s, data_type: integer, description: "How much of the boarding the LSTM has seen."}
+          - {name: mae_s, data_type: double, description: "Its mean absolute error."}
+          - {name: strategy_mean_mae_s, data_type: double, description: "The same for the strategy's mean."}
+          - {name: paper_mae_s, data_type: double, description: "What the paper reports for its own simulation."}
+          - {name: is_simulated, data_type: boolean, description: "Always true."}

@@ -1,0 +1,110 @@
+"""The swarm on ATL's 20 most congested afternoons that its twin did not learn from, beside other searches.
+
+python benchmarks/optimize.py WORKSPACE_WITH_A_YEAR_OF_FLIGHTS
+"""
+
+import contextlib
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from measuring import print_table
+
+from knockon.flows.forecasts import find_airport
+from knockon.flows.optimize import read_runway, read_schedule
+from knockon.flows.session import open_session
+from knockon.flows.twin import TwinJob
+from knockon.ml.optimize.job import SHIFT_MIN
+from knockon.ml.optimize.problem import Problem
+from knockon.ml.optimize.settings import OptimizeSettings
+from knockon.ml.optimize.swarm import greedy, search
+from knockon.warehouse.workspace import Workspace
+
+SETTINGS = OptimizeSettings()
+DAYS = """
+    select flight_date from marts.flights
+    where origin = 'ATL' and hour(scheduled_departure_local) between 14 and 19
+        and flight_date > (select learned_until from latest.models join latest.runs using (run_id) where subject = 'ATL' and job = 'twin')
+    group by 1 order by avg(taxi_out_min) desc limit 20
+"""
+
+
+def pyswarms(problem: Problem) -> tuple[float, float]:
+    """The paper's 20 particles and 100 iterations, given the same repair and batched objective."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # It writes a log where it runs.
+        from pyswarms.single import GlobalBestPSO
+
+        bounds = (np.full(problem.limits.size, -0.5), problem.limits.ravel() + 0.5)
+        swarm, start = (
+            GlobalBestPSO(20, problem.limits.size, {"c1": 1.5, "c2": 1.5, "w": 0.7}, bounds),
+            time.perf_counter(),
+        )
+        cost = swarm.optimize(
+            lambda x: problem.costs(problem.repaired(x.reshape(-1, *problem.limits.shape))), 100, verbose=False
+        )[0]
+        return cost, time.perf_counter() - start
+
+
+def compare(problem: Problem) -> tuple[float, ...]:
+    """The swarm's share of the best gain found, its lead over greedy search, and its speed-up over PySwarms."""
+    start = time.perf_counter()
+    steps = [
+        (problem.costs(plan[None])[0], time.perf_counter() - start)
+        for plan in search(problem, SETTINGS.particles, SETTINGS.iterations, 0)
+    ]
+    ours, nothing = steps[-1][0], steps[0][0]
+    rivals = [problem.costs(list(search(problem, 1000, 200, seed))[-1][None])[0] for seed in (1, 2)]
+    theirs, seconds = pyswarms(problem) if find_spec("pyswarms") else (np.inf, np.nan)
+    best, reached = min(ours, theirs, *rivals), next((at for cost, at in steps if cost <= theirs + 1e-6), np.inf)
+    share = (nothing - ours) / (nothing - best) if best < nothing else 1
+    return share, problem.costs(list(greedy(problem))[-1][None])[0] - ours, seconds / reached, ours / best - 1
+
+
+if __name__ == "__main__":
+    with open_session(Workspace(Path(sys.argv[1]))) as session:
+        airport, comparisons, gains = find_airport(session, "ATL"), [], {}
+        _, stored = TwinJob("ATL", retrain=False).model(session, airport)
+        for day in session.query(DAYS)["flight_date"]:
+            start = airport.utc(datetime(day.year, day.month, day.day, 14))
+            schedule, runway = (
+                read_schedule(session, stored, airport, start, None, []),
+                read_runway(session, airport, start),
+            )
+            comparisons.append(compare(schedule.problem(SETTINGS)))
+            for move_cost in (0, 0.1, 0.25, 1):
+                problem = replace(schedule.problem(SETTINGS), cost_of_a_move=move_cost * SHIFT_MIN)
+                *_, plan = search(problem, SETTINGS.particles, SETTINGS.iterations, 0)
+                before, after = problem.delays(np.stack([0 * plan, plan])).sum(axis=1)
+                queue, cost = (
+                    schedule.queue_saving_min(runway, schedule.moves(plan), 0),
+                    problem.cost_of_a_move * plan.sum(),
+                )
+                gains.setdefault(move_cost, []).append(
+                    (plan.sum(), before, before - after, queue, cost, runway.is_useful and queue > cost)
+                )
+    share, lead, speed_up, gap = np.array(comparisons).T
+    print_table(
+        (
+            "Worst gap to the best cost",
+            "Least share of the best gain",
+            "Least lead over greedy",
+            "Sooner than PySwarms: least, median",
+        ),
+        [
+            (
+                f"{gap.max():.2%}",
+                f"{share.min():.1%}",
+                f"{lead.min():.1f} min",
+                f"{speed_up.min():.0f}×, {np.median(speed_up):.0f}×",
+            )
+        ],
+    )
+    print_table(
+        ("Move cost", "Moves", "Delay before, min", "Saved, twin", "Saved, queue", "Cost of moves", "Days confirmed"),
+        [(cost, *np.mean(days, axis=0)[:5].round(1), int(np.sum(days, axis=0)[5])) for cost, days in gains.items()],
+    )

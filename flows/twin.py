@@ -1,0 +1,105 @@
+"""The `twin` job. It hands the twin a network found on the training days."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+
+import polars as pl
+
+from knockon.flows.forecasts import Airport, ForecastJob, find_airport
+from knockon.flows.network import read_series
+from knockon.flows.runs import Period
+from knockon.flows.session import Session, say
+from knockon.ml.network.pcmci_discovery import discover
+from knockon.ml.results import JobResult
+from knockon.ml.twin.inputs import Records
+from knockon.ml.twin.job import Twin, forecast_twin, train_twin, training_days
+from knockon.warehouse.errors import UserError
+
+_IN_PERIOD = "slot_start_utc between $first::date - 1 and $last::date + 2"
+
+
+def read_slots(session: Session, airport: str, period: Period) -> pl.DataFrame:
+    slots = session.query(
+        "from marts.twin_features where airport = $airport and slot_start_local::date between $first and $last",
+        {"airport": airport, **period.bounds},
+    )
+    if slots.is_empty():
+        raise UserError(f"Nothing is loaded for {airport} in that period.")
+    # ASPM counts more flights than BTS does, so a twin learns from one of them: the one with more days.
+    return slots.filter(
+        pl.col("slot_min") == slots.group_by("slot_min").agg(days=pl.col("slot_min").sum()).sort("days")["slot_min"][-1]
+    )
+
+
+def read_records(
+    session: Session, airport: str, period: Period, upstream: list[str], slots: pl.DataFrame | None = None
+) -> Records:
+    def read(query: str, code: str = airport) -> pl.DataFrame:
+        return session.query(f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **period.bounds})
+
+    delays = "select airport, slot_start_utc, gate_out_delay_min, overdue_departures from marts.airport_slots"
+    return Records(
+        read_slots(session, airport, period) if slots is None else slots,
+        read("from marts.late_aircraft"),
+        read("from marts.taf_slots"),
+        pl.concat(read(delays, code) for code in upstream or [""]),
+    )
+
+
+def upstream_of(session: Session, airport: str, days: Period) -> dict[str, float]:
+    """The airport's strongest causes, with weights that add up to 1."""
+    series = read_series(session, days)
+    if series.shortfall() or airport not in series.names:
+        return {}
+    say("Finding the upstream airports on the training days")
+    edges = discover(series, session.settings.network).edges.filter(effect=series.names.index(airport))
+    edges = edges.sort("strength", descending=True).head(session.settings.twin.upstream_airports)
+    return {
+        series.names[cause]: strength / edges["strength"].sum()
+        for cause, strength in edges.select("cause", "strength").rows()
+    }
+
+
+def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime) -> Twin:
+    around = Period(as_of.date() - timedelta(2), as_of.date() + timedelta(2))
+    return Twin.at(stored, partial(read_records, session, airport, around), as_of)
+
+
+@dataclass(frozen=True)
+class TwinJob(ForecastJob):
+    changes: dict[str, float] = field(default_factory=dict)
+
+    def __call__(self, session: Session) -> None:
+        airport = find_airport(session, self.airport)
+        if (model := self.model(session, airport)) is None:
+            return
+
+        def work(as_of: datetime) -> JobResult:
+            return forecast_twin(twin_at(session, model[1], airport.code, as_of), airport.code, self.changes)
+
+        self.forecast(
+            session,
+            "twin",
+            airport,
+            {"model": model[0], "changes": self.changes},
+            work,
+            ["what-if"] * bool(self.changes),
+        )
+
+    def model(self, session: Session, airport: Airport) -> tuple[str, bytes] | None:
+        settings = session.settings.twin
+
+        def train(period: Period) -> JobResult:
+            slots = read_slots(session, airport.code, period)
+            days = training_days(slots)["slot_start_local"].dt.date().sort()
+            upstream = {} if self.as_published else upstream_of(session, airport.code, Period(days[0], days[-1]))
+            unimpeded = session.query(
+                "select weighted_avg(unimpeded_min, departures) from marts.unimpeded_taxi_out"
+                " where airport = ? and month_start <= ? and last_day(month_start) <= ?",
+                [airport.code, days[-1], days[-1]],
+            ).item()
+            records = read_records(session, airport.code, period, list(upstream), slots)
+            return train_twin(records, airport.code, unimpeded, upstream, settings, self.seed, self.as_published, say)
+
+        return self.ensure_model(session, "twin", airport, settings.model_dump(), train)

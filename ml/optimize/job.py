@@ -1,0 +1,162 @@
+"""`optimize`: which small schedule moves would cut the next six hours' delay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from knockon.ml.forecasting.forecaster import DEFAULT
+from knockon.ml.optimize.problem import Problem
+from knockon.ml.optimize.runway import Runway
+from knockon.ml.optimize.settings import OptimizeSettings
+from knockon.ml.optimize.swarm import search
+from knockon.ml.results import JobResult, UnusableInput
+from knockon.ml.twin.inputs import HORIZONS
+from knockon.ml.twin.job import Twin
+
+SHIFT_MIN = 30
+_KINDS = ("departure", "arrival")
+_LEAST_TURN_MIN = 30
+_LEAST_RESPONSE_MIN = 0.1  # Of taxi-out to ten more departures.
+_NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "origin", "dest", "direction", "scheduled_utc")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`flights` has the rows of marts.planned_flights around the twin's slots, with `slot` and `is_movable`."""
+
+    twin: Twin
+    flights: pl.DataFrame
+
+    @classmethod
+    def of(cls, twin: Twin, flights: pl.DataFrame, carrier: str | None, pinned: list[str]) -> "Schedule":
+        start = twin.timeline.times(twin.samples.issue)[0].item()
+        name = pl.concat_str("carrier", "flight_number")
+        if unknown := set(pinned) - set(flights.select(name).to_series()):
+            raise UnusableInput(f"The pinned flight {unknown.pop()} is not in these six hours. Write one as DL1234.")
+        is_movable = (
+            # An arrival is past moving once it is due to have left, and any flight once it has.
+            (pl.col("scheduled_departure_utc") >= start)
+            & (pl.col("gate_out_utc") >= start).fill_null(True)
+            & pl.col("tail_number").is_not_null()
+            & (pl.col("ground_after_min") >= SHIFT_MIN + _LEAST_TURN_MIN).fill_null(True)
+            & ~name.is_in(pinned).fill_null(False)
+            & (pl.lit(True) if carrier is None else pl.col("carrier").eq_missing(carrier))
+        )
+        minute = (pl.col("scheduled_utc") - start).dt.total_minutes()
+        return cls(
+            twin,
+            flights.with_columns(minute=minute, slot=minute // SHIFT_MIN, is_movable=is_movable).sort(
+                "scheduled_utc", "flight_id"
+            ),
+        )
+
+    def problem(self, settings: OptimizeSettings, as_published: bool = False) -> Problem:
+        inside = self.flights.filter(pl.col("slot").is_between(0, HORIZONS - 1))
+
+        def counts(rows: pl.DataFrame) -> np.ndarray:
+            return np.array(
+                [np.bincount(rows.filter(direction=kind)["slot"].to_numpy(), minlength=HORIZONS) for kind in _KINDS]
+            )
+
+        flights, forecaster, samples = counts(inside), self.twin.forecaster, self.twin.samples
+        # Bounds round outward, so that a small slot can change by one, and stop at the most that the twin has seen.
+        seen = np.maximum(np.array(self.twin.inputs.most_demand, dtype=int)[:, None], flights)
+        most = np.minimum(np.ceil(flights * settings.most_demand_pct / 100).astype(int), seen)
+        least = np.floor(flights * settings.least_demand_pct / 100).astype(int)
+        measures = [0, 1] if as_published else [2, 1]  # The paper minimises delay at the gate, and moves cost nothing.
+        delay = forecaster.predict(samples)[DEFAULT][0][:, measures].T
+        slopes = forecaster.slopes(samples)[0][:, measures].transpose(1, 0, 2)
+        return Problem(
+            flights,
+            counts(inside.filter("is_movable")),
+            least,
+            most,
+            delay,
+            slopes,
+            0 if as_published else settings.move_cost * SHIFT_MIN,
+        )
+
+    def moves(self, plan: np.ndarray) -> pl.DataFrame:
+        """In each slot the last flights move, as they land deepest in the next, quieter one."""
+        quota = pl.DataFrame(
+            {"direction": np.repeat(_KINDS, HORIZONS), "slot": np.tile(range(HORIZONS), 2), "quota": plan.ravel()}
+        )
+        movable = self.flights.filter("is_movable").join(quota, ["direction", "slot"], maintain_order="left")
+        return movable.filter(pl.int_range(pl.len()).reverse().over("direction", "slot") < pl.col("quota"))
+
+    def queue_saving_min(self, runway: Runway, moves: pl.DataFrame, seed: int) -> float:
+        departures = self.flights.filter(direction="departure")
+        before, is_moved = (
+            departures["minute"].to_numpy(),
+            departures["flight_id"].is_in(moves["flight_id"].to_list()).to_numpy(),
+        )
+        return runway.waiting_min(before, seed) - runway.waiting_min(before + SHIFT_MIN * is_moved, seed)
+
+
+def optimize(
+    schedule: Schedule, runway: Runway, airport: str, settings: OptimizeSettings, seed: int, as_published: bool
+) -> JobResult:
+    problem, result = schedule.problem(settings, as_published), JobResult()
+    if not problem.flights.any():
+        raise UnusableInput(f"No flight is scheduled at {airport} in these six hours. Load the schedule first.")
+    *_, plan = search(problem, settings.particles, settings.iterations, seed)
+    moves, nothing = schedule.moves(plan), np.zeros_like(plan)
+    before, proposed = problem.delays(np.stack([nothing, plan]))
+    saving, queue_saving = (before - proposed).sum(), schedule.queue_saving_min(runway, moves, seed)
+    cost, response = problem.cost_of_a_move * len(moves), 10 * problem.slopes[0, :, 0].mean()
+    objections = {
+        f"the queue model predicts taxi-out here no better than the hour of day does ({runway.error_min:.2f} against "
+        f"{runway.usual_error_min:.2f} min), so demand has no effect that can be shown": not runway.is_useful,
+        "the twin's taxi-out hardly responds to demand": response < _LEAST_RESPONSE_MIN,
+        "no move saves more than it costs" if problem.movable.any() else "no flight can be moved": moves.is_empty(),
+        f"the twin sees {saving:,.0f} min saved by {len(moves)} moves, but the queue model sees {queue_saving:,.0f}, "
+        f"and the moves cost {cost:,.0f}": queue_saving <= cost,
+    }
+    objection = None if as_published else next((reason for reason, applies in objections.items() if applies), None)
+    result.measure(
+        "twin",
+        None,
+        "proposed",
+        moves=len(moves),
+        saving_min=saving,
+        net_gain_min=saving - cost,
+        response_to_10_flights_min=response,
+    )
+    result.measure(
+        "queue",
+        None,
+        "proposed",
+        saving_min=queue_saving,
+        net_gain_min=queue_saving - cost,
+        service_min=runway.service_min,
+    )
+    result.measure("queue", "test", None, mae_min=runway.error_min)
+    result.measure("hour_median", "test", None, mae_min=runway.usual_error_min)
+    if objection:
+        plan, moves, proposed = nothing, moves.clear(), before
+        result.summary.append(f"Change nothing at {airport}: {objection}.")
+    else:
+        result.summary += [
+            f"Move {len(moves)} of {problem.flights.sum():,} flights at {airport} {SHIFT_MIN} min later. The "
+            "savings are modelled, not observed:",
+            f"  twin: {saving:,.0f} of {before.sum():,.0f} min; queue model: {queue_saving:,.0f} min; cost of the "
+            f"moves: {cost:,.0f} min.",
+            "  "
+            + ", ".join(
+                f"{carrier or ''}{number or ''} {a}-{b}"
+                for carrier, number, a, b in moves.select(_NAMES[2:6]).head(12).rows()
+            )
+            + (", …" if len(moves) > 12 else ""),
+        ]
+    after, twin = problem.demand(plan[None])[0], schedule.twin
+    slots = {
+        "slot_start_utc": twin.timeline.times(twin.samples.slots()[0]),
+        "delay_before_min": before,
+        "delay_after_min": proposed,
+    }
+    for index, kind in enumerate(_KINDS):
+        slots |= {f"{kind}s_before": problem.flights[index], f"{kind}s_after": after[index]}
+    result.add("schedule_slots", pl.DataFrame(slots).with_columns(airport=pl.lit(airport)))
+    result.add("schedule_moves", moves.select(*_NAMES, "tail_number", "ground_after_min", shift_min=SHIFT_MIN))
+    return result

@@ -1,0 +1,164 @@
+"""`twin`: what an airport's next twelve slots will look like."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from knockon.ml.forecasting.evaluation import Forecasts, describe_blend, forecast, on_test_days
+from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Forecaster, Plan, fit_forecaster
+from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
+from knockon.ml.results import JobResult, UnusableInput
+from knockon.ml.scoring import errors
+from knockon.ml.twin import examining
+from knockon.ml.twin.inputs import (
+    AHEAD_COLUMNS,
+    HORIZONS,
+    MEASURES,
+    OWN_INPUTS,
+    WEATHER,
+    Inputs,
+    Records,
+    learn_inputs,
+    with_demand_times,
+)
+from knockon.ml.twin.settings import TwinSettings
+
+NETWORKS = ("feed_forward", "lstm", "cnn")
+_SHOWN_MIN = (60, 180, 360)
+_DEMAND_FACTORS = ("demand", "departures", "arrivals")
+
+
+def training_days(slots: pl.DataFrame) -> pl.DataFrame:
+    timeline = Timeline.covering(slots["slot_start_utc"], slots["slot_min"][0])
+    return slots.filter(pl.col("slot_start_utc") < timeline.times(np.array(_splits(slots, timeline)[0])).item())
+
+
+def _splits(slots: pl.DataFrame, timeline: Timeline) -> tuple[int, int]:
+    return split_steps(slots.drop_nulls("departure_delay_min"), timeline)
+
+
+def train_twin(
+    records: Records,
+    airport: str,
+    unimpeded_min: float | None,
+    upstream: dict[str, float],
+    settings: TwinSettings,
+    seed: int,
+    as_published: bool,
+    say: Callable[[str], None],
+) -> JobResult:
+    if as_published:  # The paper knows neither upstream airports nor inbound aircraft, and minimises squared error.
+        records = replace(records, late_aircraft=records.late_aircraft.clear(), upstream=records.upstream.clear())
+    inputs = learn_inputs(training_days(records.slots), unimpeded_min, upstream)
+    timeline = Timeline.covering(records.slots["slot_start_utc"], inputs.slot_min)
+    validation_start, test_start = _splits(records.slots, timeline)
+    samples = inputs.samples(records, timeline)
+    training, later = samples.between(0, validation_start), samples.between(validation_start, np.inf)
+    plan = Plan(NETWORKS, settings.epochs, seed=seed, has_classes=True, is_squared=as_published, tree_inputs=OWN_INPUTS)
+    forecaster = fit_forecaster(training, later.between(0, test_start), plan, say)
+    forecaster.notes["inputs"] = asdict(inputs)
+    say("Scoring and explaining")
+    test = on_test_days(forecaster, later, test_start, inputs.slot_min)
+    result = JobResult(examining.examine(forecaster, training, test.samples, seed))
+    result.store("twin", forecaster.to_bytes(), timeline.day_before(test_start))
+    result.add(
+        "delay_forecasts", _named(test.rows(timeline, "test", ~np.isnan(test.samples.target), [DEFAULT]), airport)
+    )
+    _score(result, airport, forecaster, test, inputs)
+    return result
+
+
+def _score(result: JobResult, airport: str, forecaster: Forecaster, test: Forecasts, inputs: Inputs) -> None:
+    shown: dict[str, list[str]] = {}
+    for index, measure in enumerate(MEASURES):
+        for horizon in range(HORIZONS):
+            actual, minutes = test.samples.target[:, horizon, index], (horizon + 1) * inputs.slot_min
+            is_known = ~np.isnan(actual)
+            for model, predicted in test.predicted.items() if is_known.any() else ():
+                figures = errors(predicted[is_known, horizon, index], actual[is_known])
+                figures |= {"coverage": test.coverage(horizon, index)} if model == DEFAULT else {}
+                result.measure(model, "test", f"{measure} {minutes} min", **figures)
+                if index == 0 and minutes in _SHOWN_MIN:
+                    shown.setdefault(model, []).append(f"{figures['mae_min']:7.2f}")
+    for model, shares in examining.class_scores(forecaster, test.samples).items():
+        for measure, share in zip(MEASURES, shares, strict=True):
+            result.measure(model, "test", measure, class_accuracy=share or None)
+    result.summary += [
+        f"Departure delay at {airport}: mean absolute error, in minutes, of later slots of {inputs.slot_min} min",
+        f"  {'ahead by':14}" + "".join(f"{minutes // 60:5} h" for minutes in _SHOWN_MIN),
+        *(f"  {model:14}{''.join(shown[model])}" for model in (DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST)),
+        f"The default is {describe_blend(forecaster.blends[0])}. Its 80% intervals covered {test.coverage():.0%}.",
+    ]
+    if inputs.upstream:
+        result.summary.append(f"Upstream airports: {', '.join(inputs.upstream)}.")
+
+
+@dataclass(frozen=True)
+class Twin:
+    """A stored model, placed at a time of issue."""
+
+    forecaster: Forecaster
+    inputs: Inputs
+    timeline: Timeline
+    samples: Samples
+    slots: pl.DataFrame  # The coming slots that the schedule covers.
+
+    @classmethod
+    def at(cls, stored: bytes, read: Callable[[list[str]], Records], as_of: datetime) -> "Twin":
+        forecaster = Forecaster.from_bytes(stored)
+        inputs = Inputs(**forecaster.notes["inputs"])
+        records = read(list(inputs.upstream))
+        timeline = Timeline.covering(records.slots["slot_start_utc"], inputs.slot_min)
+        issue = timeline.step_of(as_of)
+        if not 0 <= issue <= timeline.steps + 6:
+            raise UnusableInput("Nothing is loaded around that time.")
+        first, end = timeline.times(np.array([issue, issue + HORIZONS])).tolist()
+        coming = records.slots.filter(pl.col("slot_start_utc").is_between(first, end, "left")).sort("slot_start_utc")
+        return cls(forecaster, inputs, timeline, inputs.samples(records, timeline, np.array([issue])), coming)
+
+
+def forecast_twin(twin: Twin, airport: str, changes: dict[str, float]) -> JobResult:
+    forecasts = forecast(twin.forecaster, _changed(twin, changes))
+    table = _named(forecasts.rows(twin.timeline, "forecast", np.array(True), [DEFAULT]), airport)
+    table = table.with_columns(actual_min=None) if changes else table
+    result = JobResult({"delay_forecasts": table})
+    if changes:
+        result.summary.append("What if " + ", ".join(f"{name} = {value:g}" for name, value in changes.items()) + ":")
+    result.summary.append(
+        f"  {'UTC':7}{'Departure delay':22}{'Arrival delay':22}Excess taxi-out (min, with 80% intervals)"
+    )
+    for (start,), slot in table.group_by("slot_start_utc", maintain_order=True):
+        cells = [
+            f"{mid:.0f} ({low:.0f} to {high:.0f})"
+            for mid, low, high in slot.select("predicted_min", "lower_min", "upper_min").rows()
+        ]
+        result.summary.append(f"  {start:%H:%M}  " + "".join(cell.ljust(22) for cell in cells).rstrip())
+    if (scheduled := twin.slots.filter(pl.col("is_scheduled")).height) < HORIZONS:
+        result.summary.append(
+            f"No schedule is loaded for {HORIZONS - scheduled} of the slots, so they assume the usual demand."
+        )
+    return result
+
+
+def _changed(twin: Twin, changes: dict[str, float]) -> Samples:
+    if unknown := set(changes) - {*_DEMAND_FACTORS, *WEATHER}:
+        raise UnusableInput(f"{unknown.pop()} cannot be set. These can: {', '.join((*_DEMAND_FACTORS, *WEATHER))}.")
+    both = changes.get("demand", 1)
+    samples = with_demand_times(twin.samples, both * changes.get("departures", 1), both * changes.get("arrivals", 1))
+    ahead = samples.ahead.copy()
+    for name in set(changes) & set(WEATHER):
+        if np.isinf(twin.forecaster.scales["ahead"][1][AHEAD_COLUMNS.index(f"expected_{name}")]):
+            raise UnusableInput(f"The twin learned without {name}. Load weather for this airport, and train it again.")
+        ahead[..., [column.endswith(name) and column.startswith("expected_") for column in AHEAD_COLUMNS]] = changes[
+            name
+        ]
+    return replace(samples, ahead=ahead)
+
+
+def _named(table: pl.DataFrame, airport: str) -> pl.DataFrame:
+    return table.drop("member").with_columns(
+        measure=pl.Series(MEASURES).gather(table["measure"]), airport=pl.lit(airport)
+    )
