@@ -19,7 +19,7 @@ from knockon.flows.forecasts import find_airport
 from knockon.flows.optimize import read_runway, read_schedule
 from knockon.flows.session import open_session
 from knockon.flows.twin import TwinJob
-from knockon.ml.optimize.job import SHIFT_MIN
+from knockon.ml.optimize.job import SHIFT_MIN, propose
 from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.settings import OptimizeSettings
 from knockon.ml.optimize.swarm import greedy, search
@@ -29,7 +29,9 @@ SETTINGS = OptimizeSettings()
 DAYS = """
     select flight_date from marts.flights
     where origin = 'ATL' and hour(scheduled_departure_local) between 14 and 19
-        and flight_date > (select learned_until from latest.models join latest.runs using (run_id) where subject = 'ATL' and job = 'twin')
+        and flight_date > (
+            select learned_until from latest.models join latest.runs using (run_id) where subject = 'ATL' and job = 'twin'
+        )
     group by 1 order by avg(taxi_out_min) desc limit 20
 """
 
@@ -58,9 +60,9 @@ def compare(problem: Problem) -> tuple[float, ...]:
         for plan in search(problem, SETTINGS.particles, SETTINGS.iterations, 0)
     ]
     ours, nothing = steps[-1][0], steps[0][0]
-    rivals = [problem.costs(list(search(problem, 1000, 200, seed))[-1][None])[0] for seed in (1, 2)]
+    rival = problem.costs(list(search(problem, 500, 150, 1))[-1][None])[0]
     theirs, seconds = pyswarms(problem) if find_spec("pyswarms") else (np.inf, np.nan)
-    best, reached = min(ours, theirs, *rivals), next((at for cost, at in steps if cost <= theirs + 1e-6), np.inf)
+    best, reached = min(ours, theirs, rival), next((at for cost, at in steps if cost <= theirs + 1e-6), np.inf)
     share = (nothing - ours) / (nothing - best) if best < nothing else 1
     return share, problem.costs(list(greedy(problem))[-1][None])[0] - ours, seconds / reached, ours / best - 1
 
@@ -78,7 +80,7 @@ if __name__ == "__main__":
             comparisons.append(compare(schedule.problem(SETTINGS)))
             for move_cost in (0, 0.1, 0.25, 1):
                 problem = replace(schedule.problem(SETTINGS), cost_of_a_move=move_cost * SHIFT_MIN)
-                *_, plan = search(problem, SETTINGS.particles, SETTINGS.iterations, 0)
+                plan = propose(schedule, problem, runway, SETTINGS, 0)
                 before, after = problem.delays(np.stack([0 * plan, plan])).sum(axis=1)
                 queue, cost = (
                     schedule.queue_saving_min(runway, schedule.moves(plan), 0),

@@ -86,7 +86,8 @@ def pudong(tmp_path_factory):
 def test_taxi_features_equal_plain_counts(pudong):
     compared, equal = pudong.one(
         """
-        select count(*), sum((counted = (taxiing_at_start, cumulative_flow, take_offs, corridor_departures, category_e_departures))::int)
+        select count(*),
+            sum((counted = (taxiing_at_start, cumulative_flow, take_offs, corridor_departures, category_e_departures))::int)
         from (
             select *, slot_start_utc + interval 45 minute as finish, (
                 select (
@@ -180,7 +181,8 @@ def test_the_twin_forecasts_a_planned_day_and_the_optimiser_leaves_an_idle_runwa
     assert simulated.one("select count(distinct method) from latest.twin_explanations") == 4
 
     simulated.run("twin", "--airport", "ATL", "--set", "demand=2")
-    means = "select variant, avg(predicted_min) from results.delay_forecasts join results.runs using (run_id) where split = 'forecast' group by 1"
+    means = "select variant, avg(predicted_min) from results.delay_forecasts join results.runs using (run_id)"
+    means += " where split = 'forecast' group by 1"
     assert dict(simulated.rows(means))["what-if"] >= dict(simulated.rows(means))["default"]
 
     assert "Change nothing" in simulated.run("optimize", "--airport", "ATL", "--start", "2023-06-28 08:00").out

@@ -1,6 +1,6 @@
 """`optimize`: which small schedule moves would cut the next six hours' delay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -78,12 +78,22 @@ class Schedule:
         )
 
     def moves(self, plan: np.ndarray) -> pl.DataFrame:
-        """In each slot the last flights move, as they land deepest in the next, quieter one."""
+        """In each slot, the flights that leave the thickest traffic for the thinnest."""
+        minute, is_departure = self.flights["minute"].to_numpy(), (self.flights["direction"] == "departure").to_numpy()
+
+        def crowding(at: np.ndarray) -> np.ndarray:
+            # A flight holds up those behind it, so they count most.
+            nearness = np.exp(-0.5 * ((minute - at[:, None] - 5) / 12) ** 2)
+            return (nearness * (is_departure == is_departure[:, None])).sum(axis=1)
+
+        ranked = self.flights.with_columns(relief=crowding(minute) - crowding(minute + SHIFT_MIN)).filter("is_movable")
         quota = pl.DataFrame(
             {"direction": np.repeat(_KINDS, HORIZONS), "slot": np.tile(range(HORIZONS), 2), "quota": plan.ravel()}
         )
-        movable = self.flights.filter("is_movable").join(quota, ["direction", "slot"], maintain_order="left")
-        return movable.filter(pl.int_range(pl.len()).reverse().over("direction", "slot") < pl.col("quota"))
+        ranked = ranked.join(quota, ["direction", "slot"], maintain_order="left")
+        return ranked.filter(
+            pl.col("relief").rank("ordinal", descending=True).over("direction", "slot") <= pl.col("quota")
+        )
 
     def queue_saving_min(self, runway: Runway, moves: pl.DataFrame, seed: int) -> float:
         departures = self.flights.filter(direction="departure")
@@ -94,13 +104,34 @@ class Schedule:
         return runway.waiting_min(before, seed) - runway.waiting_min(before + SHIFT_MIN * is_moved, seed)
 
 
+def propose(schedule: Schedule, problem: Problem, runway: Runway, settings: OptimizeSettings, seed: int) -> np.ndarray:
+    """The twin's best plan or, if the queue model sees no gain in that, the first more cautious one in which it does.
+
+    The queue knows nothing of arrivals, so those go first; then the departures that only just pay.
+    """
+    departures_only = replace(problem, movable=problem.movable * np.array([[1], [0]]))
+    plans = []
+    for trial in (
+        problem,
+        *(replace(departures_only, cost_of_a_move=problem.cost_of_a_move * n) for n in (1, 1.5, 2.5)),
+    ):
+        *_, plan = search(trial, settings.particles, settings.iterations, seed)
+        if schedule.queue_saving_min(runway, schedule.moves(plan), seed) > problem.cost_of_a_move * plan.sum():
+            return plan
+        plans.append(plan)
+    return plans[0]
+
+
 def optimize(
     schedule: Schedule, runway: Runway, airport: str, settings: OptimizeSettings, seed: int, as_published: bool
 ) -> JobResult:
     problem, result = schedule.problem(settings, as_published), JobResult()
     if not problem.flights.any():
         raise UnusableInput(f"No flight is scheduled at {airport} in these six hours. Load the schedule first.")
-    *_, plan = search(problem, settings.particles, settings.iterations, seed)
+    if as_published:
+        *_, plan = search(problem, settings.particles, settings.iterations, seed)
+    else:
+        plan = propose(schedule, problem, runway, settings, seed)
     moves, nothing = schedule.moves(plan), np.zeros_like(plan)
     before, proposed = problem.delays(np.stack([nothing, plan]))
     saving, queue_saving = (before - proposed).sum(), schedule.queue_saving_min(runway, moves, seed)

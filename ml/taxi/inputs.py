@@ -17,6 +17,7 @@ PAPER_FEATURES = {
 }
 # All known once their slice is over. A slice's mean taxi-out is not, as some of its flights are still on the ground.
 _STATE = [
+    *("take_off_excess_min", "late_scheduled_departures"),
     *(
         "take_off_taxi_min",
         "late_take_off_taxi_min",
@@ -36,11 +37,14 @@ _STATE = [
     *("wind_mph", "precipitation_mm", "visibility_mi", "atmap_score"),
 ]
 _KNOWN_AHEAD = [
+    "bank_departures",
+    "surplus_departures",
+    "surplus_bank",
+    "fortnight_excess_min",
+    "week_excess_min",
     "scheduled_departures",
     "early_scheduled_departures",
     "scheduled_arrivals",
-    "fortnight_taxi_out_min",
-    "week_taxi_out_min",
 ]
 PAIR = ["stand_group", "runway"]
 _LOOKBACK = 5
@@ -64,6 +68,14 @@ class Inputs:
         rows = rows.join(known, PAIR).with_columns(**clock)
         members = rows["member"].to_numpy().astype(int)
         rows = rows.with_columns(usual=np.array(self.medians)[members, rows["slot_start_local"].dt.hour()])
+        # As differences, since a small network is slow to learn to subtract.
+        rows = rows.with_columns(
+            surplus_departures=pl.col("scheduled_departures") - pl.col("fortnight_scheduled_departures"),
+            surplus_bank=pl.col("bank_departures") - pl.col("fortnight_bank_departures"),
+            fortnight_excess_min=pl.col("fortnight_taxi_out_min") - pl.col("usual"),
+            week_excess_min=pl.col("week_taxi_out_min") - pl.col("usual"),
+            take_off_excess_min=pl.col("pair_take_off_taxi_min") - pl.coalesce("fortnight_taxi_out_min", "usual"),
+        )
 
         def grid(*columns: str) -> np.ndarray:
             return timeline.grid(rows, list(columns), members)
@@ -122,7 +134,7 @@ def learn_inputs(
     paper = [name for group, names in PAPER_FEATURES.items() if group not in without for name in names]
     # Neighbours matter to the convolution, so the order is fixed. It needs four columns, however little is known.
     columns = paper if is_hindsight else _STATE + paper
-    present = [name for name in columns if rows[name].null_count() < len(rows)]
+    present = [name for name in columns if name not in rows.columns or rows[name].null_count() < len(rows)]
     past = present if len(present) >= 4 else columns
     return Inputs(
         slice_min, [list(pair) for pair in pairs.rows()], usual.to_numpy().reshape(-1, 24).tolist(), past, is_hindsight

@@ -18,6 +18,7 @@ events as (
         1 as scheduled,
         is_cancelled::integer as cancelled,
         case when not is_cancelled then lateness_min end as scheduled_lateness_min,
+        taxi_min as scheduled_taxi_min,
         case when not is_cancelled and block_utc is not null and block_utc >= scheduled_utc then 1 end as overdue_change
     from movements
     union all by name
@@ -28,7 +29,6 @@ events as (
         {{ floor_to('block_utc', 30) }} as slot_start_utc,
         1 as blocked,
         lateness_min as block_lateness_min,
-        taxi_min as block_taxi_min,
         case when block_utc >= scheduled_utc then -1 end as overdue_change
     from movements
     where not is_cancelled
@@ -57,7 +57,7 @@ counted as (
             avg(case when {{ test }} then block_lateness_min end) as {{ gate }}_delay_min,
             sum(case when {{ test }} then overdue_change end) as {{ event }}_change,
         {% endfor %}
-        avg(case when is_departure then block_taxi_min end) as taxi_out_min,
+        avg(case when is_departure then scheduled_taxi_min end) as taxi_out_min,
         sum(took_off) as take_offs,
         avg(runway_taxi_min) as take_off_taxi_min
     from events

@@ -32,6 +32,10 @@ models:
       - {name: overdue_departures, description: "Flights past their departure time and still at the stand when it ends."}
       - {name: scheduled_departures, description: "Flights scheduled to leave in it."}
       - {name: early_scheduled_departures, description: "Those in its first half."}
+      - {name: late_scheduled_departures, description: "Those in its last 15 min."}
+      - {name: bank_departures, description: "For those flights, the mean number scheduled in the 15 min up to each."}
+      - {name: fortnight_scheduled_departures, description: "Mean scheduled_departures at this hour over the 14 days before."}
+      - {name: fortnight_bank_departures, description: "The same for bank_departures."}
       - {name: scheduled_arrivals, description: "Flights scheduled to arrive in it."}
       - {name: take_off_taxi_min, description: "Mean taxi-out of the flights that took off in it."}
       - {name: late_take_off_taxi_min, description: "The same for its last 15 min."}

@@ -22,7 +22,11 @@ movements as not materialized (
         {% for event in ['scheduled', 'block', 'runway'] %}
             {{ minutes_since_1970('movements.' ~ event ~ '_utc') }} as {{ event }}_minute,
         {% endfor %}
-        not movements.is_cancelled and movements.block_utc is not null as has_moved
+        not movements.is_cancelled and movements.block_utc is not null as has_moved,
+        count(*) over (
+            partition by movements.airport, movements.direction, lengths.slice_min order by scheduled_minute
+            range between 15 preceding and current row
+        ) as bank_flights
     from {{ ref('movements') }} as movements
     cross join lengths
 ),
@@ -82,6 +86,8 @@ by_pair as (
         sum(case when is_arrival then taxi_min end) as taxi_in_min,
         sum((is_departure and event = 'scheduled')::integer) as scheduled_departures,
         sum((is_departure and event = 'scheduled' and event_minute % slice_min < slice_min / 2)::integer) as early_departures,
+        sum((is_departure and event = 'scheduled' and event_minute % slice_min >= slice_min - 15)::integer) as late_departures,
+        sum(case when is_departure and event = 'scheduled' then bank_flights end) as bank_flights,
         sum((not is_departure and event = 'scheduled')::integer) as scheduled_arrivals
     from placed
     group by airport, slice_min, slice, stand_group, runway
@@ -115,6 +121,8 @@ by_airport as (
         coalesce(sum(by_pair.scheduled_departures), 0) as scheduled_departures,
         coalesce(sum(by_pair.early_departures), 0) as early_scheduled_departures,
         coalesce(sum(by_pair.scheduled_arrivals), 0) as scheduled_arrivals,
+        coalesce(sum(by_pair.late_departures), 0) as late_scheduled_departures,
+        sum(by_pair.bank_flights) / nullif(sum(by_pair.scheduled_departures), 0) as bank_departures,
         sum(by_pair.corridor_departures) as corridor_departures,
         sum(by_pair.take_off_taxi_min) / nullif(sum(by_pair.take_offs), 0) as take_off_taxi_min,
         sum(by_pair.late_taxi_min) / nullif(sum(by_pair.late_take_offs), 0) as late_take_off_taxi_min,
@@ -171,11 +179,11 @@ features as (
         coalesce(own.departures, 0) / nullif(coalesce(own.departures, 0) + coalesce(partner.arrivals, 0), 0) as departure_proportion,
         {% for count in [
             'taxiing_at_end', 'take_offs', 'pushbacks', 'landings', 'taxiing_long', 'overdue_departures',
-            'scheduled_departures', 'early_scheduled_departures', 'scheduled_arrivals'
+            'scheduled_departures', 'early_scheduled_departures', 'late_scheduled_departures', 'scheduled_arrivals'
         ] %}
             by_airport.{{ count }}::integer as {{ count }},
         {% endfor %}
-        {% for mean in ['take_off_taxi_min', 'late_take_off_taxi_min', 'pushback_delay_min', 'taxi_in_min'] %}
+        {% for mean in ['take_off_taxi_min', 'late_take_off_taxi_min', 'pushback_delay_min', 'taxi_in_min', 'bank_departures'] %}
             by_airport.{{ mean }},
         {% endfor %}
         (by_airport.slice + 1) * by_airport.slice_min - by_airport.pushback_minutes / nullif(by_airport.taxiing_at_end, 0)
@@ -197,9 +205,9 @@ features as (
 )
 
 select
-    features.* exclude (scheduled_departures, early_scheduled_departures, scheduled_arrivals),
+    features.* exclude (scheduled_departures, early_scheduled_departures, late_scheduled_departures, scheduled_arrivals),
     -- A day whose schedule is not loaded has unknown demand, not none.
-    {% for count in ['scheduled_departures', 'early_scheduled_departures', 'scheduled_arrivals'] %}
+    {% for count in ['scheduled_departures', 'early_scheduled_departures', 'late_scheduled_departures', 'scheduled_arrivals'] %}
         case
             when
                 bool_or(features.scheduled_departures > 0 and hour(features.slot_start_local) > 0)
@@ -212,6 +220,12 @@ select
             partition by features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
             order by features.slot_start_utc range between interval {{ days * 24 + 12 }} hour preceding and interval 18 hour preceding
         ) as {{ name }}_taxi_out_min,
+    {% endfor %}
+    {% for column in ['scheduled_departures', 'bank_departures'] %}
+        avg(features.{{ column }}) over (
+            partition by features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
+            order by features.slot_start_utc range between interval 348 hour preceding and interval 18 hour preceding
+        ) as fortnight_{{ column }},
     {% endfor %}
     weather.wind_mph,
     weather.precipitation_mm,

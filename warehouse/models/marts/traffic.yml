@@ -134,7 +134,7 @@ models:
       - {name: cancelled_arrivals, description: Scheduled arrivals that were cancelled or diverted.}
       - {name: departure_delay_min, description: Mean delay of the scheduled departures. Not yet known when the slot ends.}
       - {name: arrival_delay_min, description: Mean delay of the scheduled arrivals. Not yet known when the slot ends.}
-      - {name: taxi_out_min, description: Mean taxi-out of the flights that left the gate in it. Not yet known when it ends.}
+      - {name: taxi_out_min, description: Mean taxi-out of the scheduled departures. Not yet known when the slot ends.}
       - {name: gate_outs, description: Flights that left the gate in the slot.}
       - {name: gate_out_delay_min, description: Their mean delay.}
       - {name: gate_ins, description: Flights that reached the gate in the slot.}
