@@ -8,9 +8,11 @@ from knockon.flows.load import load_paths
 from knockon.flows.network import NetworkJob
 from knockon.flows.orchestration import as_flow, as_task
 from knockon.flows.session import open_session
-from knockon.flows.simulate import write_network
+from knockon.flows.simulate import write_network, write_surface
+from knockon.flows.taxi import TaxiJob
 from knockon.ml.network.job import Recipe
 from knockon.ml.simulation.network import NetworkScenario
+from knockon.ml.simulation.surface import SurfaceScenario
 from knockon.warehouse.settings import FileHints
 from knockon.warehouse.workspace import Workspace
 
@@ -45,6 +47,8 @@ def _nyc(workspace: Workspace) -> None:
 def _simulated(workspace: Workspace) -> None:
     with open_session(workspace) as session:
         session.summaries += [f"\n{workspace.root}:", write_network(workspace.inbox, NetworkScenario())]
+        session.summaries.append(write_surface(workspace.inbox, SurfaceScenario(days=28)))
         load_paths(session, sorted(workspace.inbox.glob("*.csv")), FileHints())
         NetworkJob()(session)
         NetworkJob(Recipe(method="dtcn"))(session)
+        TaxiJob("PVG")(session)

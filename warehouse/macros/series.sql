@@ -45,3 +45,8 @@
     from counted
     inner join {{ ref('airports') }} as airports on counted.airport = airports.airport
 {%- endmacro %}
+
+{# DuckDB's own weighted_avg is missing from 1.1, whose drivers must be able to read every view. #}
+{% macro weighted_mean(value, weight) -%}
+    sum(({{ value }}) * ({{ weight }})) / nullif(sum(case when ({{ value }}) is not null then {{ weight }} end), 0)
+{%- endmacro %}

@@ -24,6 +24,13 @@ from knockon.warehouse.readers.layout import (
 
 _SCHEDULED_FOR = {"departure": "scheduled_departure", "arrival": "scheduled_arrival"}
 _TIMES = ("scheduled_departure", "departure", "wheels_off", "wheels_on", "scheduled_arrival", "arrival")
+_SAID_BETTER_BY = {
+    **dict.fromkeys(("year", "month", "day"), "flight_date"),
+    "departure_lateness": "departure_delay",
+    "arrival_lateness": "arrival_delay",
+    "wheels_off": "taxi_out",
+    "wheels_on": "taxi_in",
+}
 _DESIGNATOR = re.compile(r"([A-Z]{2,3}|[A-Z]\d|\d[A-Z](?=\d))?[ -]?(\d{1,5})([A-Z]{0,2})")
 
 
@@ -123,6 +130,13 @@ class FlightTable(Layout):
             # A schedule has no outcomes at all.
             departure_time_or_delay=self._has_departures or not (self._has_arrivals or header.has("is_cancelled")),
         )
+
+    def positions(self) -> dict[str, int]:
+        # A full BTS file says several things twice. Its flags mark it as one; other files need all that they have.
+        repeats = {
+            name for name, better in _SAID_BETTER_BY.items() if self.header.has(better, "is_cancelled", "is_diverted")
+        }
+        return {name: index for name, index in self.header.positions.items() if name not in repeats}
 
     def parser(self, column: str) -> Parser:
         if column not in _TIMES:

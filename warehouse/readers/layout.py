@@ -91,6 +91,10 @@ class Layout:
     def resembles(cls, found: set[str]) -> bool:
         raise NotImplementedError
 
+    def positions(self) -> dict[str, int]:
+        """The columns that are worth reading."""
+        return self.header.positions
+
     def parser(self, column: str) -> Parser:
         return self.columns[column].parser
 

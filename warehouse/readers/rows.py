@@ -25,19 +25,18 @@ class Rows:
 
 def read_rows(grid: Grid, layout: Layout) -> Iterator[Rows]:
     spelling = Spelling(grid.decimal_mark, _is_day_first(grid, layout))
-    header = layout.header
-    for batch in gathered(grid.cells(header.row, sorted(set(header.positions.values()))), _BATCH_ROWS):
+    for batch in gathered(grid.cells(layout.header.row, sorted(set(layout.positions().values()))), _BATCH_ROWS):
         yield _parse(batch, layout, spelling)
 
 
 def _parse(batch: Cells, layout: Layout, spelling: Spelling) -> Rows:
-    header = layout.header
+    header, positions = layout.header, layout.positions()
     columns, problems = [pl.Series("line", batch.lines)], []
-    for name, index in header.positions.items():
+    for name, index in positions.items():
         values, problem = _parse_column(batch.columns[index], layout.parser(name), spelling, header.names[index])
         columns.append(values.alias(name))
         problems += [] if problem is None else [pl.lit(problem)]
-    absent = [pl.lit(None, layout.parser(name).dtype).alias(name) for name in layout.columns if not header.has(name)]
+    absent = [pl.lit(None, layout.parser(name).dtype).alias(name) for name in layout.columns if name not in positions]
     parsed = layout.finish(pl.DataFrame(columns).with_columns(absent))
     problems += [pl.when(value.is_null()).then(pl.lit(f"has no {name}")) for name, value in layout.needed().items()]
     reasons = parsed.with_columns(reason=pl.coalesce(*problems, pl.lit(None, pl.String)))["reason"]

@@ -40,6 +40,10 @@ select
     file_id,
     line
 from {{ ref('int_flight_times') }} as flights
-where not exists (select 1 from {{ ref('int_contested_keys') }} as keys where keys.flight_key = flights.flight_key)
+where
+    not exists (
+        select 1 from {{ ref('int_contested_keys') }} as keys
+        where keys.flight_key = flights.flight_key
+    )
 union all
 select * from merged

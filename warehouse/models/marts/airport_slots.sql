@@ -74,7 +74,12 @@ spread as (
         sum(arrival_change) over in_time as overdue_arrivals,
         unnest(
             range(
-                greatest(case when next_utc < slot_start_utc + interval 2 day then date_diff('minute', slot_start_utc, next_utc) // 30 end, 1)
+                greatest(
+                    case
+                        when next_utc < slot_start_utc + interval 2 day then date_diff('minute', slot_start_utc, next_utc) // 30
+                    end,
+                    1
+                )
             )
         ) as later
     from counted

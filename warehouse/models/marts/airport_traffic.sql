@@ -54,7 +54,10 @@ aspm_days as (
                 interval 1 hour
             )
         ) as hour_utc
-    from (select distinct airport, local_date from aspm) as aspm
+    from (select distinct
+        airport,
+        local_date
+    from aspm) as aspm
     inner join {{ ref('airports') }} as airports on aspm.airport = airports.airport
 )
 

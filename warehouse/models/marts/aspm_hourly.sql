@@ -18,7 +18,9 @@ select
         {% for measure in measures %}
             round(
                 weighted_avg(
-                    {% if measure.endswith('pct') %}case when {{ measure }} between 0 and 100 then {{ measure }} end{% else %}{{ measure }}{% endif %},
+                    {% if measure.endswith('pct') %}
+                        case when {{ measure }} between 0 and 100 then {{ measure }} end
+                    {% else %}{{ measure }}{% endif %},
                     nullif(coalesce(measured_{{ flights }}, scheduled_{{ flights }}), 0)
                 ),
                 4

@@ -28,7 +28,7 @@ conditions as (
 network as (
     select
         slot_start_utc,
-        weighted_avg(recent_arrival_delay_min, recent_arrivals) as recent_delay_min
+        {{ weighted_mean('recent_arrival_delay_min', 'recent_arrivals') }} as recent_delay_min
     from conditions
     group by slot_start_utc
 ),
@@ -46,7 +46,9 @@ flights as (
             flights.distance_mi,
             3958.8 * acos(least(
                 sin(radians(origins.latitude)) * sin(radians(dests.latitude))
-                + cos(radians(origins.latitude)) * cos(radians(dests.latitude)) * cos(radians(dests.longitude - origins.longitude)),
+                + cos(radians(origins.latitude))
+                * cos(radians(dests.latitude))
+                * cos(radians(dests.longitude - origins.longitude)),
                 1
             ))
         ) as route_mi,

@@ -17,7 +17,7 @@ with windows as (
         {% for event, measures in ends.values() %}
             sum(case when later.hours > 0 then traffic.scheduled_{{ event }}s else 0 end)::integer as scheduled_{{ event }}s,
             {% for measure in measures %}
-                weighted_avg(traffic.{{ measure }}, case when later.hours > 0 then nullif(traffic.measured_{{ event }}s, 0) end)
+                {{ weighted_mean('traffic.' ~ measure, 'traffic.measured_' ~ event ~ 's * (later.hours > 0)::integer') }}
                     as {{ measure }},
             {% endfor %}
         {% endfor %}
@@ -42,5 +42,7 @@ select
 from {{ ref('flights') }} as flights
 {% for side, (event, measures) in ends.items() %}
     left join windows as {{ side }}s
-        on flights.{{ side }} = {{ side }}s.airport and {{ side }}s.hour_utc = {{ floor_to('flights.scheduled_' ~ event ~ '_utc', 60) }}
+        on
+            flights.{{ side }} = {{ side }}s.airport
+            and {{ side }}s.hour_utc = {{ floor_to('flights.scheduled_' ~ event ~ '_utc', 60) }}
 {% endfor %}

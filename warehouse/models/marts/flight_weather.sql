@@ -9,9 +9,9 @@ three_hours as (
     select
         grid.cell_id,
         grid.hour_utc + to_hours(later.hours) as hour_utc,
-        {% for measure, worst in measures.items() %}
-            {{ worst }}(grid.{{ measure }}) as {{ measure }}{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for measure, worst in measures.items() %}
+        {{ worst }}(grid.{{ measure }}) as {{ measure }}{{ ',' if not loop.last }}
+    {% endfor %}
     from grid
     cross join range(3) as later (hours)
     group by all
@@ -29,9 +29,9 @@ on_the_way as (
         flights.flight_id,
         count(*)::integer as route_cells,
         count(grid.cell_id)::integer as known_cells,
-        {% for measure in measures %}
-            sum(grid.{{ measure }})::float as {{ measure }}{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for measure in measures %}
+        sum(grid.{{ measure }})::float as {{ measure }}{{ ',' if not loop.last }}
+    {% endfor %}
     from flights
     inner join {{ ref('route_cells') }} as cells on flights.origin = cells.origin and flights.dest = cells.dest
     left join grid on cells.cell_id = grid.cell_id and grid.hour_utc = {{ hour_of_passing('flights', 'cells') }}
@@ -55,7 +55,10 @@ select
 from flights
 {% for side, fraction in [('origin', 0), ('dest', 1)] %}
     inner join {{ ref('route_cells') }} as {{ side }}_cell
-        on flights.origin = {{ side }}_cell.origin and flights.dest = {{ side }}_cell.dest and {{ side }}_cell.fraction = {{ fraction }}
+        on
+            flights.origin = {{ side }}_cell.origin
+            and flights.dest = {{ side }}_cell.dest
+            and {{ side }}_cell.fraction = {{ fraction }}
     left join three_hours as {{ side }}_weather
         on
             {{ side }}_cell.cell_id = {{ side }}_weather.cell_id

@@ -41,13 +41,14 @@ select
     *,
     'flights' as source
 from from_flights
-where not exists (
-    select 1 from surface
-    where
-        surface.airport = from_flights.airport
-        and surface.direction = from_flights.direction
-        and surface.local_date = from_flights.local_date
-)
+where
+    not exists (
+        select 1 from surface
+        where
+            surface.airport = from_flights.airport
+            and surface.direction = from_flights.direction
+            and surface.local_date = from_flights.local_date
+    )
 union all by name
 select
     * exclude (aircraft_type),

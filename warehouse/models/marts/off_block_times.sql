@@ -39,7 +39,10 @@ coming as (
             and forecasts.runway = coalesce(movements.runway, 'all')
             and forecasts.slot_start_utc = {{ floor_to('movements.scheduled_utc', 'forecasts.slice_min') }}
     left join unimpeded
-        on movements.airport = unimpeded.airport and coalesce(movements.stand, 'all') = unimpeded.stand and forecasts.runway = unimpeded.runway
+        on
+            movements.airport = unimpeded.airport
+            and coalesce(movements.stand, 'all') = unimpeded.stand
+            and forecasts.runway = unimpeded.runway
     where movements.direction = 'departure' and coalesce(movements.block_utc >= forecasts.issued_at_utc, true)
 )
 

@@ -24,16 +24,16 @@ completed as (
         case
             when is_temporary then coalesce(valid_to_utc, valid_from_utc + interval 1 hour)
             else lead(valid_from_utc, 1, expires_at_utc) over (
-                partition by station, issued_at_utc, is_temporary order by valid_from_utc, change desc
+                partition by station, issued_at_utc, is_temporary order by valid_from_utc asc, change desc
             )
         end as ends_at_utc,
-        {% for part in ['wind', 'sky', 'visibility_mi', 'weather_codes'] %}
-            coalesce({{ part }}, last_value(case when not is_temporary then {{ part }} end ignore nulls) over earlier)
-                as known_{{ part }}{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for part in ['wind', 'sky', 'visibility_mi', 'weather_codes'] %}
+        coalesce({{ part }}, last_value(case when not is_temporary then {{ part }} end ignore nulls) over earlier)
+            as known_{{ part }}{{ ',' if not loop.last }}
+    {% endfor %}
     from groups
     window earlier as (
-        partition by station, issued_at_utc, statement order by valid_from_utc, change = 'temporary', change desc
+        partition by station, issued_at_utc, statement order by valid_from_utc asc, change = 'temporary', change desc
     )
 ),
 

@@ -36,7 +36,14 @@ events as (
     select
         *,
         unnest(['scheduled', 'block', 'runway', 'long']) as event,
-        unnest([scheduled_minute, block_minute, runway_minute, case when is_departure and not coalesce(taxi_min < 20, false) then block_minute + 20 end])
+        unnest(
+            [
+                scheduled_minute,
+                block_minute,
+                runway_minute,
+                case when is_departure and not coalesce(taxi_min < 20, false) then block_minute + 20 end
+            ]
+        )
             as event_minute
     from movements
 ),
@@ -78,9 +85,13 @@ by_pair as (
         sum(case when is_take_off and event_minute % slice_min >= slice_min - 15 then taxi_min end) as late_taxi_min,
         sum(taxiing_change) as taxiing_change,
         sum(taxiing_change * block_minute::bigint) as pushback_minutes_change,
-        sum((event = 'long' and has_moved and runway_minute is not null)::integer - (is_take_off and taxi_min >= 20)::integer) as long_change,
+        sum((event = 'long' and has_moved and runway_minute is not null)::integer - (is_take_off and taxi_min >= 20)::integer)
+            as long_change,
         sum(case when is_pushback then least(lateness_min, 120) end) as pushback_delay_min,
-        sum((is_departure and has_moved and block_minute >= scheduled_minute)::integer * ((event = 'scheduled')::integer - is_pushback::integer))
+        sum(
+            (is_departure and has_moved and block_minute >= scheduled_minute)::integer
+            * ((event = 'scheduled')::integer - is_pushback::integer)
+        )
             as overdue_change,
         sum(is_arrival::integer) as arrivals,
         sum(case when is_arrival then taxi_min end) as taxi_in_min,
@@ -104,9 +115,11 @@ slices as (
             airport,
             slice_min,
             slice,
-            min(slice) over (partition by airport, slice_min order by slice range between 1 following and unbounded following) as following
+            min(slice)
+                over (partition by airport, slice_min order by slice range between 1 following and unbounded following)
+                as following
         from by_pair
-    )
+    ) as busy
 ),
 
 by_airport as (
@@ -133,10 +146,12 @@ by_airport as (
             ('taxiing_at_end', 'taxiing_change'), ('pushback_minutes', 'pushback_minutes_change'),
             ('taxiing_long', 'long_change'), ('overdue_departures', 'overdue_change')
         ] %}
-            coalesce(sum(sum(by_pair.{{ change }})) over in_time, 0) as {{ name }}{{ ',' if not loop.last }}
-        {% endfor %}
+        coalesce(sum(sum(by_pair.{{ change }})) over in_time, 0) as {{ name }}{{ ',' if not loop.last }}
+    {% endfor %}
     from slices
-    left join by_pair on slices.airport = by_pair.airport and slices.slice_min = by_pair.slice_min and slices.slice = by_pair.slice
+    left join
+        by_pair
+        on slices.airport = by_pair.airport and slices.slice_min = by_pair.slice_min and slices.slice = by_pair.slice
     group by slices.airport, slices.slice_min, slices.slice
     window in_time as (partition by slices.airport, slices.slice_min order by slices.slice)
 ),
@@ -148,9 +163,9 @@ pairs as (
         stand_group,
         runway,
         max(partner_runway) as partner_runway,
-        {% for name in ['home_carrier', 'category_c', 'restricted', 'corridor'] %}
-            case when count({{ name }}_departures) > 0 then 0 end as no_{{ name }}{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for name in ['home_carrier', 'category_c', 'restricted', 'corridor'] %}
+        case when count({{ name }}_departures) > 0 then 0 end as no_{{ name }}{{ ',' if not loop.last }}
+    {% endfor %}
     from by_pair
     group by airport, slice_min, stand_group, runway
     having count(taxi_out_min) > 0
@@ -176,7 +191,8 @@ features as (
         (by_airport.taxiing_at_end - by_airport.taxiing_change)::integer as taxiing_at_start,
         (by_airport.taxiing_at_end - by_airport.taxiing_change + by_airport.pushbacks)::integer as cumulative_flow,
         coalesce(by_airport.corridor_departures, pairs.no_corridor)::integer as corridor_departures,
-        coalesce(own.departures, 0) / nullif(coalesce(own.departures, 0) + coalesce(partner.arrivals, 0), 0) as departure_proportion,
+        coalesce(own.departures, 0)
+        / nullif(coalesce(own.departures, 0) + coalesce(partner.arrivals, 0), 0) as departure_proportion,
         {% for count in [
             'taxiing_at_end', 'take_offs', 'pushbacks', 'landings', 'taxiing_long', 'overdue_departures',
             'scheduled_departures', 'early_scheduled_departures', 'late_scheduled_departures', 'scheduled_arrivals'
@@ -190,7 +206,9 @@ features as (
             as taxiing_elapsed_min,
         own.take_off_taxi_min / nullif(own.take_offs, 0) as pair_take_off_taxi_min,
         coalesce(
-            sum(own.taxiing_change) over (partition by by_airport.airport, by_airport.slice_min, pairs.runway order by by_airport.slice), 0
+            sum(own.taxiing_change)
+                over (partition by by_airport.airport, by_airport.slice_min, pairs.runway order by by_airport.slice),
+            0
         )::integer as runway_taxiing_at_end
     from by_airport
     inner join pairs on by_airport.airport = pairs.airport and by_airport.slice_min = pairs.slice_min
@@ -217,13 +235,17 @@ select
     {% endfor %}
     {% for name, days in [('fortnight', 14), ('week', 7)] %}
         median(features.taxi_out_min) over (
-            partition by features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
-            order by features.slot_start_utc range between interval {{ days * 24 + 12 }} hour preceding and interval 18 hour preceding
+            partition by
+                features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
+            order by
+                features.slot_start_utc
+            range between interval {{ days * 24 + 12 }} hour preceding and interval 18 hour preceding
         ) as {{ name }}_taxi_out_min,
     {% endfor %}
     {% for column in ['scheduled_departures', 'bank_departures'] %}
         avg(features.{{ column }}) over (
-            partition by features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
+            partition by
+                features.airport, features.slice_min, features.stand_group, features.runway, hour(features.slot_start_local)
             order by features.slot_start_utc range between interval 348 hour preceding and interval 18 hour preceding
         ) as fortnight_{{ column }},
     {% endfor %}

@@ -13,7 +13,10 @@ beyond as (
         slots.slot_start_local + to_minutes(slots.slot_min * later.slots) as slot_start_local
     from (
         select * from slots
-        qualify coalesce(lead(slot_start_utc) over (partition by airport order by slot_start_utc) > slot_start_utc + interval 1 day, true)
+        qualify
+            coalesce(
+                lead(slot_start_utc) over (partition by airport order by slot_start_utc) > slot_start_utc + interval 1 day, true
+            )
     ) as slots
     cross join range(1, 19) as later (slots)
 ),

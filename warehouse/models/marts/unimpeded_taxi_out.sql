@@ -39,7 +39,7 @@ percentiles as (
         runway,
         month_start,
         sum(departures) filter (where is_own_month)::integer as departures,
-        weighted_avg(taxi_min, case when is_own_month then departures end) as taxi_out_min,
+        {{ weighted_mean('taxi_min', 'departures * is_own_month::integer') }} as taxi_out_min,
         min(taxi_min) filter (where at_or_under * 10 >= in_year) as tenth_percentile,
         min(at_or_under) filter (where at_or_under * 10 >= in_year) >= 10 as is_valid
     from ranked

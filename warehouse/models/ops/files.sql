@@ -1,9 +1,9 @@
 with outcomes as (
     select
         file_id,
-        {% for outcome in ['loaded', 'duplicate', 'rejected'] %}
-            sum(row_count) filter (where outcome = '{{ outcome }}') as {{ outcome }}{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for outcome in ['loaded', 'duplicate', 'rejected'] %}
+        sum(row_count) filter (where outcome = '{{ outcome }}') as {{ outcome }}{{ ',' if not loop.last }}
+    {% endfor %}
     from {{ ref('ledger') }}
     group by file_id
 )

@@ -22,7 +22,8 @@ placed as (
                 then latest_utc - interval 1 hour
             else latest_utc
         end as hour_utc,
-        case when airport is null then {{ unknown_airport('written_airport') }}
+        case
+            when airport is null then {{ unknown_airport('written_airport') }}
             when
                 {{ to_local('latest_utc', 'timezone') }} <> hour_local and scheduled_departures + scheduled_arrivals
                 + coalesce(measured_departures + measured_arrivals, 0) = 0

@@ -3,6 +3,7 @@ select
     stations.station,
     stations.airport,
     case when stations.airport is null then {{ unknown_airport('stations.station') }} end as rejection,
-    {{ repeats('stations.station, issued_at_utc, change, valid_from_utc, case when change = \'temporary\' then valid_to_utc end') }}
+    case when forecasts.change = 'temporary' then forecasts.valid_to_utc end as temporary_until_utc,
+    {{ repeats('stations.station, issued_at_utc, change, valid_from_utc, temporary_until_utc') }}
 from {{ source('records', 'forecasts') }} as forecasts
 inner join {{ ref('int_stations') }} as stations on forecasts.station = stations.written_code

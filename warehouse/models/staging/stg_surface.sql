@@ -7,7 +7,8 @@ with movements as (
             {{ to_utc('surface.' ~ event ~ '_time', 'coalesce(surface.clock_zone, directory.timezone)') }} as {{ event }}_utc,
         {% endfor %}
         case when surface.is_departure then 1 else -1 end * (epoch(runway_utc) - epoch(block_utc)) / 60 as taxi_min,
-        case when codes.airport is null then {{ unknown_airport('surface.airport') }}
+        case
+            when codes.airport is null then {{ unknown_airport('surface.airport') }}
             when taxi_min < 0 then 'its block and runway times are in the wrong order'
             when taxi_min > 720 then 'its block and runway times are more than 12 hours apart'
         end as rejection,
