@@ -201,13 +201,17 @@ def optimize(
     move_cost: Annotated[
         float | None, typer.Option(min=0, help="Minutes of delay that a minute moved is worth.")
     ] = None,
+    first: From = None,
+    last: To = None,
     seed: Seed = 0,
     as_published: AsPublished = False,
 ) -> None:
     """Propose schedule moves for the next six hours."""
     from knockon.flows.optimize import OptimizeJob
 
-    perform(context, OptimizeJob(airport, start, carrier, pin or [], move_cost, seed, as_published))
+    perform(
+        context, OptimizeJob(airport, start, carrier, pin or [], move_cost, seed, as_published, period_of(first, last))
+    )
 
 
 @jobs.command()

@@ -76,7 +76,9 @@ def _describe(session: Session, file_ids: list[int]) -> list[str]:
         "select count(*) from marts.flights where list_contains(?, file_id) and is_cancelled is null", [file_ids]
     ).rows()
     if planned:
-        lines.append(f"{_count(planned, 'flight')} without actual times: these are planned, neither cancelled nor on time.")
+        lines.append(
+            f"{_count(planned, 'flight')} without actual times: these are planned, neither cancelled nor on time."
+        )
     if len(reasons):
         lines.append("Rejected rows are in ops.rejected_rows:")
         lines += [f"  {count:,} such as: {reason}" for reason, count in reasons.iter_rows()]

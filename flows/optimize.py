@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from knockon.flows.forecasts import SOURCES, Airport, find_airport
-from knockon.flows.runs import Run, record
+from knockon.flows.runs import Period, Run, record
 from knockon.flows.session import Session
 from knockon.flows.twin import TwinJob, twin_at
 from knockon.ml.optimize.job import Schedule, optimize
@@ -48,6 +48,7 @@ class OptimizeJob:
     move_cost: float | None = None
     seed: int = 0
     as_published: bool = False
+    period: Period = field(default_factory=Period)  # The days for a twin that has to be trained.
 
     def __call__(self, session: Session) -> None:
         airport, settings = find_airport(session, self.airport), session.settings.optimize
@@ -56,7 +57,9 @@ class OptimizeJob:
         if start.minute % 30 or start.second:
             raise UserError("--start must be on the hour or the half hour, where a slot starts.")
         if (
-            model := TwinJob(airport.code, seed=self.seed, as_of=self.start, retrain=False).model(session, airport)
+            model := TwinJob(airport.code, self.period, self.seed, as_of=self.start, retrain=False).model(
+                session, airport
+            )
         ) is None:
             return
 

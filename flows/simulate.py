@@ -51,7 +51,7 @@ def write_network(folder: Path, scenario: NetworkScenario) -> str:
 
 def write_surface(folder: Path, scenario: SurfaceScenario) -> str:
     movements, leaves = simulate_surface(scenario), pl.col("is_departure")
-    columns = {
+    columns: dict[str, pl.Expr | str] = {
         "机场": pl.lit("PVG"),
         "航班号": "flight",
         "进出港": pl.when(leaves).then(pl.lit("出港")).otherwise(pl.lit("进港")),

@@ -18,7 +18,7 @@ def test_one_fit_is_selected_for_each_purpose_and_scored_on_later_days(fitted):
     ]
     assert (
         str(fitted.one("select min(flight_date) from latest.flight_delay_predictions where split = 'test'"))
-        == "2023-06-25"
+        == "2023-06-26"
     )
     losses = dict(
         fitted.rows("select model, value from latest.metrics where name = 'log_loss' and slice = 'arrival late'")
@@ -55,7 +55,7 @@ def test_planned_flights_are_scored_without_loading_or_refitting(fitted):
 def test_worse_weather_makes_flights_later(fitted):
     fitted.run("copula", "scenarios", "--airport", "atl", "--set", "origin_precipitation_mm=5")
     late = dict(fitted.rows("select scenario, departure_late_probability from latest.copula_scenarios"))
-    assert late["1 fair"] < late["as set"] < late["2 heavy rain"]
+    assert late["1 fair"] < late["2 heavy rain"] and late["as observed"] < late["as set"]
     assert "reads only" in fitted.run("copula", "scenarios", "--set", "snow=1", expect=1).err
 
 

@@ -78,7 +78,7 @@ def test_later_events_change_no_input(simulated, job):
 def pudong(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("pudong"))
     workspace.write("knockon.toml", *QUICK)
-    workspace.run("simulate", "surface", "--out", workspace.root / "files", "--days", 20, "--departures-a-day", 300)
+    workspace.run("simulate", "surface", "--out", workspace.root / "files", "--days", 20, "--departures-a-day", 700)
     workspace.run("load", workspace.root / "files")
     return workspace
 

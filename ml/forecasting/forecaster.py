@@ -115,7 +115,9 @@ class Forecaster:
 
 def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Callable[[str], None]) -> Forecaster:
     """Scales come from the training samples alone."""
-    scales = {name: _centre_and_spread(getattr(training, name)) for name in ("past", "ahead", "demand")}
+    scales: dict[str, list] = {
+        name: _centre_and_spread(getattr(training, name)) for name in ("past", "ahead", "demand")
+    }
     scales["target"] = _centre_and_spread(np.abs(training.target - training.usual), least_centre=0.1)[0]
     # Some ASPM exports count early flights as negative; otherwise no forecast is below 0.
     scales["least"] = np.nan_to_num(training.target).min(axis=(0, 1), initial=0).tolist()

@@ -105,7 +105,7 @@ def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
     if times is not None and len(times) > 1:
         start = times.sort()[0]
         seconds = (times - start).dt.total_seconds()
-        gap = int(seconds.sort().diff().drop_nulls().mode().min())  # type: ignore[arg-type]
+        gap = int(seconds.sort().diff().drop_nulls().mode().min())
         if times.n_unique() < len(times):
             raise UnusableInput(f"The time {times.filter(times.is_duplicated())[0]} has more than one row.")
         if gap < 28 * 86400 and (seconds % gap > 0).any():

@@ -35,7 +35,7 @@ class SurfaceScenario(BaseModel, frozen=True):
 
 def layout() -> pl.DataFrame:
     groups = np.arange(STANDS) % GROUPS
-    parts = [
+    parts: list[dict] = [
         {"stand": np.arange(STANDS) + 101, "stand_group": groups + 1, "zone": np.array(_ZONES)[groups * 2 // GROUPS]},
         {
             "runway": _DEPARTURE_RUNWAYS.ravel(),

@@ -17,24 +17,24 @@ PAPER_FEATURES = {
 }
 # All known once their slice is over. A slice's mean taxi-out is not, as some of its flights are still on the ground.
 _STATE = [
-    *("take_off_excess_min", "late_scheduled_departures"),
-    *(
-        "take_off_taxi_min",
-        "late_take_off_taxi_min",
-        "taxiing_elapsed_min",
-        "taxiing_long",
-        "pair_take_off_taxi_min",
-        "departures",
-    ),
-    *(
-        "runway_taxiing_at_end",
-        "landings",
-        "taxi_in_min",
-        "overdue_departures",
-        "pushback_delay_min",
-        "scheduled_departures",
-    ),
-    *("wind_mph", "precipitation_mm", "visibility_mi", "atmap_score"),
+    "take_off_excess_min",
+    "late_scheduled_departures",
+    "take_off_taxi_min",
+    "late_take_off_taxi_min",
+    "taxiing_elapsed_min",
+    "taxiing_long",
+    "pair_take_off_taxi_min",
+    "departures",
+    "runway_taxiing_at_end",
+    "landings",
+    "taxi_in_min",
+    "overdue_departures",
+    "pushback_delay_min",
+    "scheduled_departures",
+    "wind_mph",
+    "precipitation_mm",
+    "visibility_mi",
+    "atmap_score",
 ]
 _KNOWN_AHEAD = [
     "bank_departures",

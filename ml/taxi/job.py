@@ -44,7 +44,9 @@ def train_taxi(
     _summarise(result, airport, forecaster, inputs, test)
     if study or as_published:
         one = replace(plan, kinds=NETWORKS[:1], tree_inputs=(0, 0))
-        trials = [("features removed", name, settings.slice_min, groups) for name, groups in _ABLATIONS.items()]
+        trials: list[tuple[str, str, int, tuple[str, ...]]] = [
+            ("features removed", name, settings.slice_min, groups) for name, groups in _ABLATIONS.items()
+        ]
         trials += [
             ("slice length", f"{length} min", length, ()) for length in SLICES_MIN if length != settings.slice_min
         ]
@@ -131,7 +133,11 @@ def _scores(predictions: pl.DataFrame, study: str, setting: str | None) -> pl.Da
 
 def _named(table: pl.DataFrame, inputs: Inputs, airport: str) -> pl.DataFrame:
     pairs = pl.DataFrame(inputs.pairs, PAIR, orient="row")[table["member"]]
-    labels = {"airport": pl.lit(airport), "slice_min": inputs.slice_min, "is_hindsight": inputs.is_hindsight}
+    labels: dict[str, pl.Expr | int] = {
+        "airport": pl.lit(airport),
+        "slice_min": inputs.slice_min,
+        "is_hindsight": inputs.is_hindsight,
+    }
     return table.drop("member", "measure").hstack(pairs).with_columns(**labels)
 
 

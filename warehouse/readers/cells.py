@@ -54,7 +54,9 @@ def text(cell: str, spelling: Spelling) -> str:
 
 
 def code(cell: str, spelling: Spelling) -> str:
-    # A spreadsheet turns a numeric code into 10397.0.
+    # A spreadsheet turns a numeric code into 10397.0 or 1.0397E+04.
+    if re.fullmatch(r"\d[.,]\d+E\+0\d", cell, re.IGNORECASE):
+        return str(round(number(cell, spelling)))
     return re.sub(r"^(\d+)[.,]0+$", r"\1", text(cell, spelling).upper()).rstrip(".")
 
 

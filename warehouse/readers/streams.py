@@ -19,6 +19,7 @@ MAX_IN_MEMORY_BYTES = 512 << 20
 MAX_LINE_BYTES = 1 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
+_ENCODINGS = ["utf_16", "utf_8", "gb18030", "cp1252"]  # Strictest first: UTF-16 counts only with its byte order mark.
 DATA_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"})
 
 
@@ -58,9 +59,10 @@ class Stream:
         head = self.head()
         if len(head) == HEAD_BYTES:
             head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
-        match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1)
-        best = match.best()
-        return best.encoding if best else "utf_8"
+        matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1)
+        # The library ranks by how much text looks like a language, which codes and numbers do not.
+        possible = [name for match in matches for name in match.could_be_from_charset]
+        return min(possible, key=_ENCODINGS.index, default="utf_8")
 
     def blocks(self, encoding: str, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """Blocks that end where a line does, but for the last of a file without a final line end."""

@@ -109,17 +109,15 @@ class SurfaceTable(Layout):
         # The date belongs to the first time that a row has. Each bare clock is the nearest to that one.
         first_clock = pl.coalesce(time["clock"] for time in times.values()).cast(pl.Int32)
         return rows.select(
-            *(
-                "line",
-                "airport",
-                "flight",
-                "is_departure",
-                "aircraft_type",
-                "category",
-                "stand",
-                "runway",
-                "is_restricted",
-            ),
+            "line",
+            "airport",
+            "flight",
+            "is_departure",
+            "aircraft_type",
+            "category",
+            "stand",
+            "runway",
+            "is_restricted",
             *(
                 pl.coalesce(
                     time["at"],
