@@ -5,6 +5,7 @@ import io
 import json
 import tempfile
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import duckdb
@@ -21,16 +22,20 @@ from knockon.ml.network.settings import NetworkSettings
 from knockon.ml.simulation.series import simulate_series
 
 Links = set[tuple[str, str]]
+SMALL = 12
 METHODS = ("pcmci", "dtcn")
 
 
 def score(found: Links | None, truth: Links) -> str:
     if found is None:
-        return "not installed"
+        return "not run"
     return f"{2 * len(found & truth) / (len(found) + len(truth)):.2f}" if truth else f"{len(found)} links"
 
 
 def peers(wide: pl.DataFrame) -> list[Links | None]:
+    if wide.width > SMALL:  # tigramite's defaults take many minutes beyond this.
+        return [None, None]
+
     def links(is_link: np.ndarray) -> Links:
         return {(wide.columns[a], wide.columns[b]) for a, b in zip(*np.nonzero(is_link), strict=True) if a != b}
 
@@ -46,7 +51,7 @@ def peers(wide: pl.DataFrame) -> list[Links | None]:
 
 
 def on_flights(folder: Path, *options: object) -> list[str]:
-    knockon(folder, "simulate", "network", "--out", folder / "files", "--airports", 20, "--days", 180, *options)
+    knockon(folder, "simulate", "network", "--out", folder / "files", "--days", 180, *options)
     knockon(folder, "load", folder / "files")
     for method in METHODS:
         knockon(folder, "network", "--method", method)
@@ -60,8 +65,8 @@ def on_flights(folder: Path, *options: object) -> list[str]:
     return [score(found, truth) for found in ours + peers(wide)]
 
 
-def on_series(drivers: int, seed: int) -> list[str]:
-    values, links = simulate_series(20, 3000, drivers, seed)
+def on_series(count: int, drivers: int, seed: int) -> list[str]:
+    values, links = simulate_series(count, 3000, drivers, seed)
     wide = pl.DataFrame(values)
     results = [find_network(general_series(wide, None), NetworkSettings(), Recipe(method)) for method in METHODS]
     ours = [set(result.tables["causal_edges"].select("cause", "effect").rows()) for result in results]
@@ -69,12 +74,16 @@ def on_series(drivers: int, seed: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [
-            (f"Rotations, seed {seed}", *on_flights(Path(scratch, str(seed)), "--seed", seed)) for seed in (201, 202)
-        ]
-        rows.append(("Propagation off, seed 203", *on_flights(Path(scratch, "off"), "--seed", 203, "--no-propagation")))
-    rows += [
-        (f"Series, {n} hidden drivers, seed {seed}", *on_series(n, seed)) for n, seed in ((0, 204), (3, 205), (3, 206))
-    ]
-    print_table(("Simulated data", "PCMCI", "DTCN", "tigramite's defaults", "delaynet, Granger"), rows)
+    rows = []
+    for seed, (airports, switch) in enumerate(product((40, SMALL), ("--propagation", "--no-propagation")), 201):
+        with tempfile.TemporaryDirectory() as scratch:
+            rows.append(
+                (
+                    f"{airports} airports, {switch}",
+                    seed,
+                    *on_flights(Path(scratch), "--airports", airports, "--seed", seed, switch),
+                )
+            )
+    for seed, (count, drivers) in enumerate(product((40, SMALL), (0, 3)), 205):
+        rows.append((f"{count} series, {drivers} hidden drivers", seed, *on_series(count, drivers, seed)))
+    print_table(("Simulated data", "Seed", "PCMCI", "DTCN", "tigramite's defaults", "delaynet, Granger"), rows)

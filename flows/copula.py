@@ -46,7 +46,9 @@ class CopulaJob:
 
         def read(columns: list[str]) -> pl.DataFrame:
             where = f"{_FLOWN} and flight_date between $first and $last"
-            return _features(session, columns, where, self.period.bounds, "order by flight_date, origin, flight_id")
+            rows = _features(session, columns, where, self.period.bounds, "order by flight_date, origin, flight_id")
+            session.draft.close()  # Frees DuckDB's gigabytes for the fit.
+            return rows
 
         parameters = settings.model_dump(exclude={"scenarios"}, exclude_unset=True)
         run = Run("copula", "", parameters, self.seed, self.period, ["as-published"] * self.as_published, _SOURCES)

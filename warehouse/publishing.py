@@ -34,7 +34,7 @@ class Draft:
         if self.path.exists():
             return self.writer()
         if self._connection is None:
-            self._connection = self.workspace.read()
+            self._connection = self.workspace.read(self.memory)
         return self._connection
 
     def writer(self) -> duckdb.DuckDBPyConnection:

@@ -35,14 +35,14 @@ class Workspace:
         except OSError as error:
             raise UserError(f"Cannot make a workspace at {self.root}: {error.strerror}.") from error
 
-    def read(self) -> DuckDBPyConnection:
+    def read(self, memory: str | None = None) -> DuckDBPyConnection:
         """Open the published warehouse read-only."""
         import duckdb
 
         if not self.published.exists():
             raise UserError(f"{self.root} has no warehouse yet. Start with `knockon load`, or name another with -w.")
         try:
-            connection = connect(self.published, read_only=True)
+            connection = connect(self.published, read_only=True, memory=memory)
         except duckdb.Error as error:
             raise UserError(
                 f"Cannot open {self.published}. If another program has it open for writing, "
