@@ -9,7 +9,7 @@ from knockon.ml.copula.model import Flights, Model
 _SAMPLE, _CURVATURE_SAMPLE = 24_000, 300_000
 _MOST_STEPS = 60
 # Twice the log-likelihood left to gain; its root is the distance to the maximum in standard errors.
-_TOLERANCE = 0.01
+_TOLERANCE = 0.05
 _STARTS = {"departure_scale": 3.0, "arrival_scale": 3.0, "departure": -15.0, "arrival": -5.0, "dependence": 0.7}
 
 
@@ -29,10 +29,14 @@ class Fit:
 def fit(model: Model, flights: Flights, start: Fit | None = None) -> Fit:
     """`start` lends the parameters that it shares with the model."""
     values, sample = _starting_values(model, start), flights.sample(_SAMPLE)
+    # Each pass over millions of flights is dear, so they get a larger sample: a better start and truer curvature.
+    larger = flights.sample(len(flights) // 16) if len(flights) > 32 * _SAMPLE else sample
     if start is None or start.model.family != model.family:
         # A rare term can run away in a sample, so this stops early.
         values = _climb(model, values, sample, sample.sample(_SAMPLE // 4), tolerance=5, refresh_every=3)[0]
-    values, log_likelihood, has_converged = _climb(model, values, flights, sample, _TOLERANCE, refresh_every=10)
+        if larger is not sample:
+            values = _climb(model, values, larger, sample, tolerance=5, refresh_every=10)[0]
+    values, log_likelihood, has_converged = _climb(model, values, flights, larger, _TOLERANCE, refresh_every=10)
     return Fit(model, values, log_likelihood, has_converged, len(flights))
 
 

@@ -34,11 +34,8 @@ class Flights:
         return Flights(self.names, self.terms[:, rows], self.bins[:, rows], self.clusters[rows])
 
     def sample(self, size: int) -> "Flights":
-        return (
-            self
-            if len(self) <= size
-            else self.take(np.sort(np.random.default_rng(0).choice(len(self), size, replace=False)))
-        )
+        """Evenly spaced flights, so that every day and airport has its share."""
+        return self if len(self) <= size else self.take(np.linspace(0, len(self) - 1, size).astype(int))
 
 
 @dataclass(frozen=True)
