@@ -98,7 +98,7 @@ def main(source: Path) -> None:
         write_full_width(source, folder / "csv")
         size = sum(file.stat().st_size for file in (folder / "csv").iterdir()) / 1e9
         rows = []
-        for attempt in range(3):
+        for attempt in range(2):
             airports = files("airportsdata") / "airports.csv"
             bare = measure(sys.executable, "-c", BARE, folder / f"bare{attempt}.duckdb", folder / "csv", airports)
             ours = knockon(folder / f"workspace{attempt}", "load", folder / "csv")
