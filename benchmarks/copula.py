@@ -1,6 +1,6 @@
 """The copula model beside statsmodels' OrderedModel and LightGBM.
 
-python benchmarks/copula.py WORKSPACE_WITH_A_YEAR_OF_FLIGHTS
+python benchmarks/copula.py WORKSPACE_WITH_A_YEAR_OF_FLIGHTS [accuracy] [speed]
 """
 
 import resource
@@ -99,11 +99,11 @@ def against_lightgbm(workspace: Path, rows: pl.DataFrame) -> None:
 
 if __name__ == "__main__":
     workspace = Path(sys.argv[1])
-    command = knockon(workspace, "copula")
-    print(
-        f"knockon copula: {command}\n{command.output}",
-        knockon(workspace, "sql", "from latest.metrics where model ~ 'explain.*|predict'").output,
-    )
+    parts = sys.argv[2:] or ["accuracy", "speed"]
+    if "accuracy" in parts:
+        command = knockon(workspace, "copula")
+        print(f"knockon copula: {command}\n{command.output}")
+        print(knockon(workspace, "sql", "from latest.metrics where model ~ 'explain.*|predict'").output, flush=True)
     flown = "departure_lateness_min is not null and arrival_lateness_min is not null"
     rows = read(
         workspace,
@@ -111,5 +111,7 @@ if __name__ == "__main__":
         f"cluster, {', '.join(COLUMNS)}"
         f" from marts.copula_features where {flown} order by flight_date",
     )
-    speeds(rows)
-    against_lightgbm(workspace, rows)
+    if "speed" in parts:
+        speeds(rows)
+    if "accuracy" in parts:
+        against_lightgbm(workspace, rows)

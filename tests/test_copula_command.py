@@ -69,7 +69,7 @@ def test_hindsight_is_refused_as_a_predictor_and_a_failure_keeps_the_last_fit(fi
 def test_later_events_change_no_predictor(simulated):
     """Everything that happens after some instant is made two hours later, and the weather worse."""
     inputs = (
-        "select flight_id, round(columns('^(inbound_short|origin_last|network|.*_(recent|overdue|day)_)'), 3), inbound_state"
+        "select flight_id, round(columns('^(inbound_.*_min|origin_last|network|.*_(recent|overdue|day)_)'), 3), inbound_state"
         " from marts.copula_features join (select flight_id, scheduled_departure_utc from marts.flights) using (flight_id)"
         " where scheduled_departure_utc between '2023-03-01' and '2023-03-01 18:00' order by 1"
     )

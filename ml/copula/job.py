@@ -1,7 +1,7 @@
 """`copula`: how late a flight will leave and arrive, fitted once to explain and once to predict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from knockon.ml.copula.design import Design, choose_terms, column_of, learn_enco
 from knockon.ml.copula.families import INDEPENDENT
 from knockon.ml.copula.fitting import Fit, fit
 from knockon.ml.copula.likelihood import BINS, bins_of
-from knockon.ml.copula.model import CONSTANT, MARGINS, Flights
+from knockon.ml.copula.model import CONSTANT, MARGINS, Flights, Model
 from knockon.ml.copula.scoring import Scorer
 from knockon.ml.copula.settings import (
     AS_PUBLISHED,
@@ -29,6 +29,7 @@ from knockon.ml.splits import first_day_after
 LEAST_FLIGHTS = 2000
 _DAYS_FOR_DAY_CLUSTERS = 30
 _STAND_INS_A_PERIOD = 40
+_RANKING_SAMPLE = 100_000
 
 # Reads these columns of the flights that flew, with their dates, origins and delays, in order of date and origin.
 ReadFeatures = Callable[[list[str]], pl.DataFrame]
@@ -38,6 +39,7 @@ ReadFeatures = Callable[[list[str]], pl.DataFrame]
 class _Tried:
     fit: Fit
     dependence: str  # `none`, `separate` (nor any shared coefficient), `constant` or `varying`.
+    ranking: Fit  # The same, before it was refined on all flights.
 
 
 def fit_copulas(
@@ -111,7 +113,9 @@ def _fit_purpose(
         raise UnusableInput(
             "Some bin of delay has no flight in it, so its threshold cannot be estimated. Load more flights."
         )
-    tried = _try_families(flights, design, settings, lambda family: say(f"Fitting {family} to {purpose}"))
+    tried = _try_families(
+        flights, design, settings, purpose == "predict", lambda family: say(f"Fitting {family} to {purpose}")
+    )
     converged = [each for each in tried if each.fit.has_converged]
     if not tried[0].fit.has_converged:
         raise UnusableInput(f"The margins to {purpose} did not converge. Try fewer terms under [copula.{purpose}].")
@@ -140,30 +144,48 @@ def _fit_purpose(
 
 
 def _try_families(
-    flights: Flights, design: Design, settings: CopulaSettings, say: Callable[[str], None]
+    flights: Flights, design: Design, settings: CopulaSettings, holds_margins: bool, say: Callable[[str], None]
 ) -> list[_Tried]:
+    """Of very many flights, a sample estimates each model and all of them judge it. The best is then fitted on all.
+
+    A joint fit bends the margins to suit the copula. Where each margin's own chances matter most, they are held.
+    """
+    sample = flights if len(flights) <= 3 * _RANKING_SAMPLE else flights.sample(_RANKING_SAMPLE)
+
+    def held(model: Model) -> Fit | None:
+        return tried[margins].fit if holds_margins and model.family != INDEPENDENT else None
+
+    def attempt(model: Model, dependence: str, start: _Tried | None) -> _Tried:
+        own = fit(model, sample, start.fit if start else None, held(model))
+        if sample is not flights:
+            own = replace(own, log_likelihood=model.evaluate(own.values, flights)[0], flights=len(flights))
+        return _Tried(own, dependence, own)
+
     say("independent margins")
     separate, tied = (design.model(INDEPENDENT, shares=shares, draws=settings.draws) for shares in (False, True))
-    tried = [_Tried(fit(separate, flights), "separate")]
+    tried: list[_Tried] = [attempt(separate, "separate", None)]
     if tied != separate:
-        tried.append(_Tried(fit(tied, flights, tried[0].fit), "none"))
-    margins = tried[-1].fit
+        tried.append(attempt(tied, "none", tried[0]))
+    margins: int = len(tried) - 1
     for family in settings.families:
         say(family)
-        constant = fit(design.model(family, draws=settings.draws), flights, margins)
-        tried.append(_Tried(constant, "constant"))
+        tried.append(attempt(design.model(family, draws=settings.draws), "constant", tried[margins]))
         if len(design.equations["dependence"]) > 1:
-            start = constant if constant.has_converged else margins
-            tried.append(
-                _Tried(fit(design.model(family, varies=True, draws=settings.draws), flights, start), "varying")
-            )
+            start = tried[-1] if tried[-1].fit.has_converged else tried[margins]
+            tried.append(attempt(design.model(family, varies=True, draws=settings.draws), "varying", start))
+    if sample is not flights:
+        say("the best on all flights")
+        best = min(range(len(tried)), key=lambda index: (not tried[index].fit.has_converged, tried[index].fit.bic))
+        for index in sorted({0, margins * holds_margins, best}):
+            start_fit = tried[index].fit
+            tried[index] = replace(tried[index], fit=fit(start_fit.model, flights, start_fit, held(start_fit.model)))
     return tried
 
 
 def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: Flights) -> pl.DataFrame:
     """A fit that did not converge is listed as such, without figures."""
     rows, sample = [], flights.sample(20_000)
-    independent = [each.fit for each in tried if each.fit.model.family == INDEPENDENT]
+    independent = [each.ranking for each in tried if each.fit.model.family == INDEPENDENT]
     for position, each in enumerate(tried):
         own = each.fit
         row = {
@@ -173,17 +195,18 @@ def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: F
             "flights": own.flights,
         }
         row |= {"has_converged": own.has_converged, "is_selected": each is best}
+        row["is_from_sample"] = len(flights) > 3 * _RANKING_SAMPLE and own is each.ranking
         if own.has_converged:
             tau = own.model.tau(own.values, sample)
             row |= {"log_likelihood": own.log_likelihood, "bic": own.bic, "kendall_tau": tau.mean()}
             row |= {"kendall_tau_low": np.quantile(tau, 0.05), "kendall_tau_high": np.quantile(tau, 0.95)}
             row["held_out_log_likelihood_per_flight"] = own.model.evaluate(own.values, held_out)[0] / len(held_out)
             # Each is tested against the model that it extends, or for shared coefficients, restricts.
-            other = {"none": independent[0], "constant": independent[-1], "varying": tried[position - 1].fit}.get(
+            other = {"none": independent[0], "constant": independent[-1], "varying": tried[position - 1].ranking}.get(
                 each.dependence
             )
             if other is not None and other.has_converged and (freedom := len(own.values) - len(other.values)):
-                statistic = max(2 * (own.log_likelihood - other.log_likelihood) * np.sign(freedom), 0)
+                statistic = max(2 * (each.ranking.log_likelihood - other.log_likelihood) * np.sign(freedom), 0)
                 row |= {
                     "likelihood_ratio": float(statistic),
                     "likelihood_ratio_p_value": chdtrc(abs(freedom), statistic),

@@ -62,7 +62,15 @@ EXPLAIN = Terms(
     ],
     departure_scale=["departure_period", "origin_region", "ln(origin_gate_departure_delay_min)"],
     arrival_scale=["arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)"],
-    dependence=["season", "ln(distance_mi)", "ln(origin_scheduled_departures)", "ln(dest_scheduled_arrivals)"],
+    dependence=[
+        "season",
+        "ln(distance_mi)",
+        "ln(origin_scheduled_departures)",
+        "ln(dest_scheduled_arrivals)",
+        "carrier",
+        "ln(origin_gate_departure_delay_min)",
+        "ln(dest_gate_arrival_delay_min)",
+    ],
     shared=list(WEATHER[:3]),
 )
 
@@ -85,29 +93,40 @@ AS_PUBLISHED = Terms(
     shared=list(WEATHER[:3]),
 )
 
-_INBOUND = [
+_AT_ORIGIN = [
+    "origin_recent_delay_min",
+    "origin_overdue_departures",
+    "origin_recent_departures",
+    "origin_day_delay_min",
+]
+_AT_DEST = ["dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals", "dest_day_delay_min"]
+_KNOWN_AT_DEPARTURE = [
     "inbound_shortfall_min",
     *(f"inbound_shortfall_min>{knot}" for knot in (-30, -10, 0, 10, 30)),
+    "inbound_delay_min",
+    *(f"inbound_delay_min>{knot}" for knot in (0, 15, 40)),
+    "ln(inbound_ground_min)",
     "inbound_state",
-]
-_RECENT = [
-    *(
-        f"ln({column})"
-        for column in ("origin_recent_delay_min", "origin_overdue_departures", "origin_recent_departures")
-    ),
-    *(f"ln({column})" for column in ("dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals")),
-    *(f"ln({column})" for column in ("origin_day_delay_min", "dest_day_delay_min", "network_recent_delay_min")),
+    *(f"ln({column})" for column in (*_AT_ORIGIN, *_AT_DEST, "network_recent_delay_min")),
+    "network_recent_delay_min",
+    "origin_overdue_departures",
+    "dest_overdue_arrivals",
     "origin_recent_taxi_min",
+    "origin_recent_taxi_min>15",
+    *(f"origin_last_{measure}" for measure in WEATHER),
+    *_TRIP[:3],
+    "block_slack_min",
+    "departure_period",
 ]
-_LAST_WEATHER = [f"origin_last_{measure}" for measure in WEATHER]
-_KNOWN_AT_DEPARTURE = [*_INBOUND, *_RECENT, *_LAST_WEATHER, *_TRIP[:3], "block_slack_min", "departure_period"]
 _SPREAD = [
-    *_INBOUND[3::2],
+    "inbound_shortfall_min",
+    *(f"inbound_shortfall_min>{knot}" for knot in (-10, 0, 30)),
+    *(f"inbound_delay_min>{knot}" for knot in (0, 15)),
     "inbound_state",
-    "ln(origin_recent_delay_min)",
-    "ln(dest_recent_delay_min)",
-    "ln(distance_mi)",
-    "carrier",
+    *(f"ln({column})" for column in (*_AT_ORIGIN[:2], *_AT_DEST[:2])),
+    "origin_recent_taxi_min",
+    "block_slack_min",
+    *_TRIP[:2],
 ]
 
 PREDICT = Terms(
@@ -115,6 +134,7 @@ PREDICT = Terms(
     arrival=[*_KNOWN_AT_DEPARTURE, "dest_region"],
     departure_scale=_SPREAD,
     arrival_scale=_SPREAD,
+    thresholds=["inbound_delay_min>0", "ln(origin_recent_delay_min)", "origin_recent_taxi_min"],
     dependence=["ln(distance_mi)", "inbound_state"],
 )
 

@@ -101,7 +101,9 @@ select
     weather.route_cells,
     weather.route_unknown_share,
     coalesce(inbound.inbound_state, 'unknown') as inbound_state,
-    inbound.inbound_shortfall_min::float as inbound_shortfall_min,
+    {% for measure in ['shortfall', 'delay', 'ground'] %}
+        inbound.inbound_{{ measure }}_min::float as inbound_{{ measure }}_min,
+    {% endfor %}
     {% for side, event in [('origin', 'departure'), ('dest', 'arrival')] %}
         at_{{ side }}.recent_{{ event }}s::float as {{ side }}_recent_{{ event }}s,
         at_{{ side }}.overdue_{{ event }}s::float as {{ side }}_overdue_{{ event }}s,

@@ -21,7 +21,9 @@ models:
     columns:
       - {name: flight_id, description: "The flight in marts.flights."}
       - {name: inbound_state, description: "`arrived`, `on its way` or `not left` when this flight is due to leave."}
-      - {name: inbound_shortfall_min, description: "Its expected arrival plus a 30 min turn, less this flight's departure time, within -90 and 120."}
+      - {name: inbound_ground_min, description: "Scheduled ground time between the two, up to 120."}
+      - {name: inbound_delay_min, description: "Its expected arrival delay, within -30 and 120."}
+      - {name: inbound_shortfall_min, description: "Its expected arrival plus a turn of up to 30 min, less this flight's departure time, within -90 and 120."}
 
   - name: copula_features
     description: >
@@ -74,6 +76,8 @@ models:
       - {name: origin_last_thunderstorm_pct, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
       - {name: origin_last_visibility_mi, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
       - {name: inbound_state, description: "As in marts.inbound_aircraft, or `unknown`."}
+      - {name: inbound_ground_min, description: "As in marts.inbound_aircraft."}
+      - {name: inbound_delay_min, description: "As in marts.inbound_aircraft."}
       - {name: inbound_shortfall_min, description: "As in marts.inbound_aircraft."}
       - {name: origin_recent_departures, description: "marts.recent_conditions of departures at the origin, when the flight is due to leave."}
       - {name: origin_overdue_departures, description: "marts.recent_conditions of departures at the origin, when the flight is due to leave."}

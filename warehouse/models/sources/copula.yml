@@ -11,6 +11,7 @@ sources:
           - {name: dependence, data_type: varchar, description: "`constant` or `varying` strength. Independent margins are `separate`, or `none` with shared coefficients."}
           - {name: is_selected, data_type: boolean, description: "Whether this fit has the best BIC for its purpose."}
           - {name: has_converged, data_type: boolean, description: "Whether the maximum was reached."}
+          - {name: is_from_sample, data_type: boolean, description: "Whether 100,000 of the flights gave its estimates. The likelihood is still that of all."}
           - {name: log_likelihood, data_type: double, description: "On the training flights."}
           - {name: bic, data_type: double, description: "Bayesian information criterion; lower is better."}
           - {name: parameters, data_type: integer, description: "Parameters estimated."}
