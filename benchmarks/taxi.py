@@ -38,11 +38,11 @@ def accuracy(workspace: Path) -> None:
 def pairs(features: pl.DataFrame) -> None:
     _, _, training, later, test_start = prepare(features, 60, is_hindsight=False)
     validation, test = later.between(0, test_start), later.between(test_start, np.inf)
-    start = time.perf_counter()
+    start = time.process_time()
     shared = fit_forecaster(
         training, validation, Plan(["cnn_gru"], TaxiSettings().epochs, tree_inputs=(0, 0)), lambda _: None
     )
-    ours, start = time.perf_counter() - start, time.perf_counter()
+    ours, start = time.process_time() - start, time.process_time()
     separate, scale = test.usual.copy(), shared.scales["target"][0]
     for member in np.unique(training.member):  # The same network, with the paper's 100 epochs in batches of 32.
         own, network = training.take(training.member == member), Network("cnn_gru", **shared.shape)
@@ -55,10 +55,10 @@ def pairs(features: pl.DataFrame) -> None:
             optimiser.step()
         is_own = test.member == member
         separate[is_own] += network.eval()(*shared.inputs(test.take(is_own)))[0].detach().numpy() * scale
-    theirs = time.perf_counter() - start
+    theirs = time.process_time() - start
     errors = [f"{np.nanmean(np.abs(p - test.target)):.2f}" for p in (shared.predict(test)["cnn_gru"], separate)]
     print_table(
-        ("CNN-GRU on 88 simulated pairs", "Seconds", "MAE, min"),
+        ("CNN-GRU on 88 simulated pairs", "CPU seconds", "MAE, min"),
         [("One model", f"{ours:.0f}", errors[0]), ("One each", f"{theirs:.0f}", errors[1])],
     )
 

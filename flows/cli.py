@@ -122,6 +122,8 @@ def status(context: typer.Context) -> None:
 
 
 def main() -> None:
+    # On a busy machine, OpenMP threads that spin while they wait make training many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Imports make millions of objects and no garbage, so frequent collections only slow them.
     gc.set_threshold(200_000, 20, 20)
     try:
