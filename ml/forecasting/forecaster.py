@@ -36,6 +36,8 @@ class Plan:
     seed: int = 0
     has_classes: bool = False
     is_squared: bool = False  # Squared error, as in the papers, in place of absolute error.
+    # How much better than the blends one model must be on validation days to be the default alone.
+    lead_to_stand_alone: float = 0
     # How many of the `past` and `ahead` inputs LightGBM gets, if not all; (0, 0) leaves it out.
     tree_inputs: tuple[int | None, int | None] = (None, None)
 
@@ -157,7 +159,7 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
         forecaster.trees = [
             _boost(forecaster, training, validation, m, plan.seed) for m in range(training.target.shape[2])
         ]
-    forecaster.blends = _choose_blends(forecaster.predict(validation), validation.target, list(plan.kinds))
+    forecaster.blends = _choose_blends(forecaster.predict(validation), validation.target, plan)
     return forecaster
 
 
@@ -204,10 +206,11 @@ def _blend(found: dict[str, np.ndarray], weights: dict[str, float]) -> np.ndarra
     return np.sum([weight * found[name] for name, weight in weights.items()], axis=0)
 
 
-def _choose_blends(found: dict[str, np.ndarray], target: np.ndarray, kinds: list[str]) -> list[dict[str, float]]:
+def _choose_blends(found: dict[str, np.ndarray], target: np.ndarray, plan: Plan) -> list[dict[str, float]]:
     """Each model alone, or the networks' mean with some LightGBM. Validation days are too few to fit free weights."""
     options = [{name: 1.0} for name in found]
     for share in (0, 0.25, 0.5) if LIGHTGBM in found else (0,):
-        options.append(dict.fromkeys(kinds, (1 - share) / len(kinds)) | ({LIGHTGBM: share} if share else {}))
+        options.append(dict.fromkeys(plan.kinds, (1 - share) / len(plan.kinds)) | ({LIGHTGBM: share} if share else {}))
     misses = np.array([np.nansum(np.abs(_blend(found, option) - target), axis=(0, 1)) for option in options])
+    misses[: len(found)] *= 1 + plan.lead_to_stand_alone
     return [options[index] for index in misses.argmin(axis=0)]

@@ -26,7 +26,8 @@ Say = Callable[[str], None]
 def train_taxi(
     read: ReadFeatures, airport: str, settings: TaxiSettings, seed: int, as_published: bool, study: bool, say: Say
 ) -> JobResult:
-    plan = Plan(NETWORKS, settings.epochs, seed=seed)
+    # Validation days hold only some hundreds of slices, so a small lead there is mostly luck.
+    plan = Plan(NETWORKS, settings.epochs, seed=seed, lead_to_stand_alone=0.05)
     plan = replace(plan, width=_PAPER_WIDTH, is_squared=True) if as_published else plan
     rows = read(settings.slice_min)
     forecaster, inputs, timeline, test = fit_and_test(rows, settings.slice_min, plan, as_published, say)
