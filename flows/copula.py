@@ -133,7 +133,11 @@ class ScenarioJob:
                 "select columns('^(origin|dest)_'), coalesce(is_cancelled or is_diverted, false) as is_lost"
                 " from marts.flight_weather join marts.flights using (flight_id)"
             )
-            result = try_scenarios(scorer, flights, scenarios, weather)
+            everywhere = f"{_FLOWN} and route_cells is not null"
+            history = _features(
+                session, scorer.columns, everywhere, {}, f"order by hash(flight_id) limit {10 * _SCENARIO_FLIGHTS}"
+            )
+            result = try_scenarios(scorer, flights, scenarios, weather, history)
             result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(
                 selection=pl.lit(subject)
             )

@@ -55,7 +55,7 @@ def test_planned_flights_are_scored_without_loading_or_refitting(fitted):
 def test_worse_weather_makes_flights_later(fitted):
     fitted.run("copula", "scenarios", "--airport", "atl", "--set", "origin_precipitation_mm=5")
     late = dict(fitted.rows("select scenario, departure_late_probability from latest.copula_scenarios"))
-    assert late["1 fair"] < late["2 heavy rain"] and late["as observed"] < late["as set"]
+    assert late["1 fair"] + 0.1 < late["2 heavy rain"] and late["as observed"] + 0.05 < late["as set"]
     assert "reads only" in fitted.run("copula", "scenarios", "--set", "snow=1", expect=1).err
 
 

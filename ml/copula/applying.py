@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from knockon.ml.copula.congestion import earlier_delays
 from knockon.ml.copula.reporting import FLIGHT_COLUMNS
 from knockon.ml.copula.scoring import LATE, Scorer
 from knockon.ml.results import JobResult, UnusableInput
@@ -69,9 +70,16 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
 
 
 def try_scenarios(
-    scorer: Scorer, flights: pl.DataFrame, scenarios: dict[str, dict[str, float]], record: pl.DataFrame
+    scorer: Scorer,
+    flights: pl.DataFrame,
+    scenarios: dict[str, dict[str, float]],
+    record: pl.DataFrame,
+    history: pl.DataFrame,
 ) -> JobResult:
-    """`record` has the weather of all loaded flights and `is_lost`: whether each was cancelled or diverted."""
+    """`record` has the weather of all loaded flights and `is_lost`: whether each was cancelled or diverted.
+
+    `history` is a sample of all flights, from which the weather's effect on earlier delays is taken.
+    """
     if not any(name in scorer.columns for values in scenarios.values() for name in values):
         raise UnusableInput(
             "The stored model has no weather terms. Load weather for the flights, and run `knockon copula` again."
@@ -89,6 +97,7 @@ def try_scenarios(
             "route_thunderstorm_pct" in changes and name in PAPER_SCENARIOS
         ):  # The paper puts it in the route's third cell.
             changes["route_thunderstorm_pct"] *= pl.col("route_cells") >= 3
+        changes |= earlier_delays(history, values)
         alike = record.filter(_at_least_as_bad(values, record.columns)) if values else record
         scores = scorer.score(flights.with_columns(**changes)).select(*LATE, "^expected_.*$").mean().row(0, named=True)
         rows.append(
@@ -110,7 +119,7 @@ def try_scenarios(
             lost = f"{row['cancelled_or_diverted_share']:.1%} of {row['alike_flights']:,}"
         result.summary.append(f"{row['scenario']:26}{row[LATE[0]]:12.1%}{row[LATE[1]]:14.1%}  {lost}")
     result.summary.append(
-        "The chances are for flights that fly, with the traffic and the earlier delays held as they were."
+        "The chances are for flights that fly, with the same traffic. The airports' earlier delays follow the weather."
     )
     return result
 
