@@ -12,13 +12,13 @@ snapshot-paths: []
 flags:
   send_anonymous_usage_stats: false
 
-# Everything in the `working` schema is dropped before publishing.
+# Everything in the `knockon_working` schema is dropped before publishing.
 models:
   knockon:
-    staging: {+schema: working, +materialized: view}
-    intermediate: {+schema: working, +materialized: view}
+    staging: {+schema: knockon_working, +materialized: view}
+    intermediate: {+schema: knockon_working, +materialized: view}
     marts: {+schema: marts, +materialized: table, +persist_docs: {relation: true, columns: true}}
     ops: {+schema: ops, +materialized: table, +persist_docs: {relation: true, columns: true}}
 
 seeds:
-  knockon: {+schema: working}
+  knockon: {+schema: knockon_working}

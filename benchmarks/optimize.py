@@ -70,7 +70,7 @@ def compare(problem: Problem) -> tuple[float, ...]:
 if __name__ == "__main__":
     with open_session(Workspace(Path(sys.argv[1]))) as session:
         airport, comparisons, gains = find_airport(session, "ATL"), [], {}
-        _, stored = TwinJob("ATL", retrain=False).model(session, airport)
+        stored = TwinJob(["ATL"], retrain=False).models(session, [airport])[airport].content
         for day in session.query(DAYS)["flight_date"]:
             start = airport.utc(datetime(day.year, day.month, day.day, 14))
             schedule, runway = (

@@ -2,15 +2,16 @@
 
 import gc
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from knockon.flows.job_commands import jobs, parse_job
-from knockon.flows.options import DateOrder, From, Seed, checked, new_app, perform
-from knockon.warehouse.errors import UserError
+from knockon.flows.job_commands import jobs
+from knockon.flows.options import DateOrder, From, Seed, checked, new_app, perform, prepare_process
+from knockon.warehouse.errors import UserError, explaining
 from knockon.warehouse.workspace import Workspace
 
 app = new_app(no_args_is_help=True)
@@ -28,7 +29,7 @@ def choose_workspace(
 ) -> None:
     """Flight-delay analytics in a DuckDB warehouse."""
     context.obj = Workspace(workspace)
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(context.obj.private / "compiled"))
+    prepare_process(context.obj)
 
 
 @app.command()
@@ -50,9 +51,49 @@ def load(
 @app.command()
 def refresh(context: typer.Context) -> None:
     """Fetch, load the inbox and run the jobs that knockon.toml lists."""
-    from knockon.flows import refresh
+    from knockon.flows.refresh import RefreshJob
 
-    refresh.refresh(context.obj, parse_job)
+    perform(context, RefreshJob.of(context.obj), is_flow=True)
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's server, on loopback; 0 for any.")] = 4200,
+) -> None:
+    """Refresh on the schedule in knockon.toml, with Prefect's UI."""
+    from knockon.flows.serve import serve_refresh
+
+    serve_refresh(context.obj, port)
+
+
+@app.command()
+def unload(
+    context: typer.Context,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Loaded files or their folder.")] = None,
+    file_ids: Annotated[list[int] | None, typer.Option("--id", help="A file_id of ops.files; repeatable.")] = None,
+) -> None:
+    """Take wrongly loaded files out of the warehouse. The files themselves stay."""
+    from knockon.flows.upkeep import unload_files
+
+    if not (paths or file_ids):
+        raise typer.BadParameter("name a file, or give its --id")
+    perform(context, lambda session: unload_files(session, paths or [], file_ids or []))
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write SCHEMA/TABLE.parquet.")],
+    tables: Annotated[
+        list[str] | None, typer.Option("--table", help="Only this one, such as marts.flights; repeatable.")
+    ] = None,
+) -> None:
+    """Write the published marts and results as Parquet."""
+    from knockon.flows.settings import read_settings
+    from knockon.warehouse.exporting import export_parquet
+
+    print(export_parquet(context.obj, folder, tables or [], read_settings(context.obj).memory))
 
 
 @app.command()
@@ -122,16 +163,16 @@ def status(context: typer.Context) -> None:
 
 
 def main() -> None:
-    # On a busy machine, OpenMP threads that spin while they wait make training many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # Imports make millions of objects and no garbage, so frequent collections only slow them.
-    gc.set_threshold(200_000, 20, 20)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager's stop tidies up as Ctrl-C does.
     try:
-        app()
+        with explaining():
+            app()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-    except OSError as error:  # A full disk or a read-only folder.
+    except OSError as error:  # Such as a read-only folder.
         print(f"Error: {error}. The published warehouse is unchanged.", file=sys.stderr)
         sys.exit(1)
     finally:

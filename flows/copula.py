@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from knockon.flows.runs import Period, Run, ensure_marts, record, stored_model
+from knockon.flows.models import StoredModel, stored_model
+from knockon.flows.runs import Period, Run, ensure_marts, record
 from knockon.flows.session import Session, say
 from knockon.ml.copula.applying import PAPER_SCENARIOS, score_planned, try_scenarios
 from knockon.ml.copula.job import fit_copulas
@@ -32,6 +33,13 @@ def _features(
         raise UserError(f"{unknown[0]} is no column of marts.copula_features. It has: {', '.join(known)}.")
     chosen = ", ".join(dict.fromkeys([*_ALWAYS, *columns]))
     return session.query(f"select {chosen} from marts.copula_features where {where} {ending}", parameters)
+
+
+def _fitted(session: Session, purpose: str) -> StoredModel:
+    ensure_marts(session)
+    if (fitted := stored_model(session, "copula", "", purpose)) is None:
+        raise UserError("There is no fitted model yet. Run `knockon copula` first.")
+    return fitted
 
 
 @dataclass(frozen=True)
@@ -61,10 +69,7 @@ class PredictJob:
     hints: FileHints
 
     def __call__(self, session: Session) -> None:
-        ensure_marts(session)
-        fitted = stored_model(session, "copula", "", "predict")
-        if fitted is None:
-            raise UserError("There is no fitted model yet. Run `knockon copula` first.")
+        fitted = _fitted(session, "predict")
         if not self.file.is_file():
             raise UserError(f"{self.file} is no file.")
 
@@ -100,10 +105,7 @@ class ScenarioJob:
     own: dict[str, float] = field(default_factory=dict)
 
     def __call__(self, session: Session) -> None:
-        ensure_marts(session)
-        fitted = stored_model(session, "copula", "", "explain")
-        if fitted is None:
-            raise UserError("There is no fitted model yet. Run `knockon copula` first.")
+        fitted = _fitted(session, "explain")
         scorer = Scorer.from_json(fitted.content)
         scenarios = PAPER_SCENARIOS | session.settings.copula.scenarios | ({"as set": self.own} if self.own else {})
         tests = {
@@ -144,15 +146,6 @@ class ScenarioJob:
             result.summary.insert(0, f"For {subject}, averaged over {len(flights):,} flights:")
             return result
 
-        record(
-            session,
-            Run(
-                "copula scenarios",
-                subject,
-                {"scenarios": scenarios, "model": fitted.run_id},
-                0,
-                self.period,
-                sources=_SOURCES,
-            ),
-            work,
-        )
+        parameters = {"scenarios": scenarios, "model": fitted.run_id}
+        run = Run("copula scenarios", subject, parameters, 0, self.period, sources=_SOURCES, reads_later_days=True)
+        record(session, run, work)

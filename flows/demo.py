@@ -51,4 +51,4 @@ def _simulated(workspace: Workspace) -> None:
         load_paths(session, sorted(workspace.inbox.glob("*.csv")), FileHints())
         NetworkJob()(session)
         NetworkJob(Recipe(method="dtcn"))(session)
-        TaxiJob("PVG")(session)
+        TaxiJob(["PVG"])(session)

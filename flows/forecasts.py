@@ -1,12 +1,15 @@
 """What `taxi` and `twin` share: train or reuse a model, then forecast from where the data ends."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from knockon.flows.runs import Period, Run, ensure_marts, record, stored_model
+from knockon.flows.models import StoredModel, stored_model
+from knockon.flows.runs import Period, Run, Work, ensure_marts, record, record_each
 from knockon.flows.session import Session
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import UserError
@@ -47,47 +50,69 @@ def data_end(session: Session, airport: Airport) -> datetime:
 
 
 @dataclass(frozen=True)
-class ForecastJob:
-    airport: str
+class ForecastJob(ABC):
+    airports: Sequence[str]
     period: Period = field(default_factory=Period)
     seed: int = 0
     as_published: bool = False
     as_of: datetime | None = None  # Local time.
-    retrain: bool | None = None  # Unset, a refresh keeps the stored model and a typed command trains anew.
+    retrain: bool | None = None  # Unset, a refresh keeps a model that is up to date, and a typed command trains anew.
 
-    def ensure_model(
-        self,
-        session: Session,
-        job: str,
-        airport: Airport,
-        parameters: dict[str, Any],
-        train: Callable[[Period], JobResult],
-    ) -> tuple[str, bytes] | None:
-        """The run and content of the model to forecast with, or None if there is to be no forecast."""
+    name: ClassVar[str]
+
+    @abstractmethod
+    def training(self, session: Session, airport: Airport, period: Period) -> Work:
+        """Read the inputs, and return the work that trains on them."""
+
+    @abstractmethod
+    def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult: ...
+
+    @property
+    def training_options(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def what_if(self) -> dict[str, float]:
+        return {}
+
+    def __call__(self, session: Session) -> None:
+        airports = list(dict.fromkeys(find_airport(session, code) for code in self.airports))
+        for airport, model in self.models(session, airports).items():
+            try:
+                self._forecast(session, airport, model)
+            except UserError as error:
+                session.failures.append(str(error))
+
+    def models(self, session: Session, airports: Sequence[Airport]) -> dict[Airport, StoredModel]:
+        """The model to forecast with, for the airports that are to have a forecast. Missing ones are trained."""
+        settings, period = getattr(session.settings, self.name).model_dump(), self.period
         # A model that learned from the days after a forecast's time would flatter it.
         before = None if self.as_of is None else self.as_of.date()
-        stored = stored_model(session, job, airport.code, job, before)
-        retrain = not session.is_refresh if self.retrain is None else self.retrain
-        if stored is not None and not (retrain or self.as_published):
-            return stored
-        period = self.period
-        if self.as_of is not None:  # Nothing after the forecast's time may teach the model.
-            period = replace(period, last=min(period.bounds["last"], self.as_of.date() - timedelta(1)))
-        run = Run(job, airport.code, parameters, self.seed, period, ["as-published"] * self.as_published, SOURCES)
-        run_id = record(session, run, lambda: train(period))
-        if run_id is None or self.as_published:
-            return None
-        return run_id, session.query("select content from results.models where run_id = ?", [run_id]).item()
+        if before is not None:
+            period = replace(period, last=min(period.bounds["last"], before - timedelta(1)))
+        models = {}
+        for airport in airports:
+            stored = stored_model(session, self.name, airport.code, self.name, before)
+            if stored is not None and not self.as_published:
+                is_kept = session.is_refresh and stored.follows(settings) if self.retrain is None else not self.retrain
+                models |= {airport: stored} if is_kept else {}
+        due, experiments = (
+            [airport for airport in airports if airport not in models],
+            ["as-published"] * self.as_published,
+        )
+        run = Run(self.name, "", settings | self.training_options, self.seed, period, experiments, SOURCES)
+        plans = [
+            (replace(run, subject=airport.code), partial(self.training, session, airport, period)) for airport in due
+        ]
+        for airport, recorded in zip(due, record_each(session, plans), strict=True):
+            session.summaries += recorded.summary
+            if recorded.run_id and (
+                new := stored_model(session, self.name, airport.code, self.name, run_id=recorded.run_id)
+            ):
+                models[airport] = new
+        return models
 
-    def forecast(
-        self,
-        session: Session,
-        job: str,
-        airport: Airport,
-        parameters: dict[str, Any],
-        work: Callable[[datetime], JobResult],
-        experiments: Sequence[str] = (),
-    ) -> None:
+    def _forecast(self, session: Session, airport: Airport, model: StoredModel) -> None:
         end = data_end(session, airport)
         as_of = end if self.as_of is None else airport.utc(self.as_of)
         if as_of > end + timedelta(hours=6):
@@ -96,7 +121,8 @@ class ForecastJob:
             )
 
         def dated() -> JobResult:
-            result, age = work(as_of), datetime.now(UTC).replace(tzinfo=None) - as_of
+            result = self.predict(session, airport, model.content, as_of)
+            age = datetime.now(UTC).replace(tzinfo=None) - as_of
             old = f"{age.days:,} days" if age.days else f"{age.seconds / 3600:.1f} hours"
             where = "" if self.as_of else ", where the data ends"
             result.summary.insert(
@@ -104,16 +130,10 @@ class ForecastJob:
             )
             return result
 
+        parameters = {"model": model.run_id, "changes": self.what_if, "as_of": as_of}
+        experiments = ["what-if"] * bool(self.what_if)
         record(
             session,
-            Run(
-                f"{job} forecast",
-                airport.code,
-                parameters | {"as_of": as_of},
-                self.seed,
-                Period(),
-                experiments,
-                SOURCES,
-            ),
+            Run(f"{self.name} forecast", airport.code, parameters, self.seed, Period(), experiments, SOURCES),
             dated,
         )

@@ -11,6 +11,7 @@ import typer
 from knockon.flows.options import (
     LOCAL_TIME,
     Airport,
+    Airports,
     AsOf,
     AsPublished,
     DateOrder,
@@ -26,7 +27,7 @@ from knockon.flows.options import (
 from knockon.warehouse.errors import UserError
 
 if TYPE_CHECKING:
-    from knockon.flows.refresh import Job
+    from knockon.flows.session import Job
 
 jobs = new_app()
 copula = new_app()
@@ -148,7 +149,7 @@ def _assignments(texts: list[str] | None) -> dict[str, float]:
 @jobs.command()
 def taxi(
     context: typer.Context,
-    airport: Airport,
+    airports: Airports,
     as_of: AsOf = None,
     retrain: Retrain = None,
     study: Annotated[
@@ -162,13 +163,13 @@ def taxi(
     """Train, score and forecast taxi-out time."""
     from knockon.flows.taxi import TaxiJob
 
-    perform(context, TaxiJob(airport, period_of(first, last), seed, as_published, as_of, retrain, study))
+    perform(context, TaxiJob(airports, period_of(first, last), seed, as_published, as_of, retrain, study))
 
 
 @jobs.command()
 def twin(
     context: typer.Context,
-    airport: Airport,
+    airports: Airports,
     as_of: AsOf = None,
     retrain: Retrain = None,
     values: Annotated[
@@ -186,7 +187,9 @@ def twin(
     from knockon.flows.twin import TwinJob
 
     retrain = False if values and retrain is None else retrain
-    perform(context, TwinJob(airport, period_of(first, last), seed, as_published, as_of, retrain, _assignments(values)))
+    perform(
+        context, TwinJob(airports, period_of(first, last), seed, as_published, as_of, retrain, _assignments(values))
+    )
 
 
 @jobs.command()
@@ -224,6 +227,17 @@ def boarding(
     from knockon.flows.boarding import BoardingJob
 
     perform(context, BoardingJob(runs, seed))
+
+
+@jobs.command()
+def prune(
+    context: typer.Context,
+    keep: Annotated[int, typer.Option(min=1, max=10**6, help="Runs to keep of each job, subject and variant.")] = 3,
+) -> None:
+    """Remove old runs and their results. What `latest` shows is always kept."""
+    from knockon.flows.upkeep import PruneJob
+
+    perform(context, PruneJob(keep))
 
 
 @jobs.command()

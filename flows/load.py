@@ -23,16 +23,20 @@ def load_paths(session: Session, paths: Sequence[Path], hints: FileHints) -> Non
     if problems:
         raise UserError("\n".join([*problems, "Nothing was loaded."]))
     finish_load(session, loaded)
+    note_passed_over(session, passed_over)
+
+
+def note_passed_over(session: Session, passed_over: Sequence[Path]) -> None:
     if passed_over:
         names = ", ".join(file.name for file in passed_over[:_MOST_LISTED])
-        session.summaries.append(f"Passed over {_count(len(passed_over), 'file')} not named like data: {names}.")
+        session.summaries.append(f"Passed over {counted(len(passed_over), 'file')} not named like data: {names}.")
 
 
 def read_files(session: Session, files: Sequence[Path], hints: FileHints) -> tuple[list[LoadedFile], list[str]]:
     """The files that were read, and what is wrong with each of the others."""
     loaded, problems = [], []
     if files:
-        say(f"Reading {_count(len(files), 'file')}")
+        say(f"Reading {counted(len(files), 'file')}")
     for file in tqdm(files, unit="file", leave=False, disable=None):
         try:
             loaded.append(load_file(session.draft, file, hints, session.settings.mappings))
@@ -45,12 +49,12 @@ def finish_load(session: Session, loaded: Sequence[LoadedFile]) -> None:
     checks = build_marts(session.draft, session.settings, say)
     lines = _describe(session, [file.file_id for file in loaded if file.file_id is not None])
     lines += [
-        f"{file.path.name} replaces {_count(file.rows_replaced, 'row')} of an earlier file at the same path."
+        f"{file.path.name} replaces {counted(file.rows_replaced, 'row')} of an earlier file at the same path."
         for file in loaded
         if file.rows_replaced
     ]
     if unchanged := sum(file.file_id is None for file in loaded):
-        lines.append(f"Already loaded and unchanged: {_count(unchanged, 'file')}.")
+        lines.append(f"Already loaded and unchanged: {counted(unchanged, 'file')}.")
     if checks:
         lines += [*_zone_warnings(session), f"All {checks} checks passed."]
     session.summaries += lines
@@ -68,7 +72,7 @@ def _describe(session: Session, file_ids: list[int]) -> list[str]:
         [file_ids],
     )
     lines = [
-        f"{kind}: {_count(files, 'file')}, {read:,} rows read, {loaded:,} loaded, {duplicate:,} duplicate, "
+        f"{kind}: {counted(files, 'file')}, {read:,} rows read, {loaded:,} loaded, {duplicate:,} duplicate, "
         f"{rejected:,} rejected."
         for kind, files, read, loaded, duplicate, rejected in kinds.iter_rows()
     ]
@@ -77,7 +81,7 @@ def _describe(session: Session, file_ids: list[int]) -> list[str]:
     ).rows()
     if planned:
         lines.append(
-            f"{_count(planned, 'flight')} without actual times: these are planned, neither cancelled nor on time."
+            f"{counted(planned, 'flight')} without actual times: these are planned, neither cancelled nor on time."
         )
     if len(reasons):
         lines.append("Rejected rows are in ops.rejected_rows:")
@@ -97,5 +101,5 @@ def _zone_warnings(session: Session) -> list[str]:
     ]
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,11 +1,13 @@
 """The `network` job: reads the series, finds the network, writes it back."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from knockon.flows.runs import Period, Run, ensure_marts, record
+from knockon.flows.runs import Period, Recorded, Run, Work, ensure_marts, record, record_each
 from knockon.flows.session import Session, say
 from knockon.ml.network.job import Geography, Recipe, find_network
 from knockon.ml.network.series import Series, airport_series, general_series
@@ -27,6 +29,7 @@ _WEATHER = """
         avg(has_thunderstorm::integer) as thunder
     from marts.weather_hourly
     where airport in (select airport from marts.airports where departures > 0)
+        and hour_utc between $first::date - 2 and $last::date + 3
     group by all
 """
 _ROUTES = """
@@ -52,7 +55,9 @@ def read_series(session: Session, period: Period, event: str = "departure", as_p
         period.bounds,
     )
     use_weather = session.settings.network.use_weather and not as_published
-    return airport_series(slots, session.settings.series.slot_min, session.query(_WEATHER) if use_weather else None)
+    return airport_series(
+        slots, session.settings.series.slot_min, session.query(_WEATHER, period.bounds) if use_weather else None
+    )
 
 
 @dataclass(frozen=True)
@@ -77,33 +82,35 @@ class NetworkJob:
         if first is None:
             raise UserError("No loaded flight lies in that period. `knockon status` shows what is loaded.")
         if self.window_days is None:
-            self._run_on_flights(session)
+            run, prepare = self._plan(session)
+            _compare_methods(session, record(session, run, lambda: prepare()()))
             return
         length, days = self.window_days, (last - first).days + 1
         if length > days:
             raise UserError(f"A window of {length} days is longer than the {days} days of flights.")
-        for offset in range(0, days - length + 1, self.step_days or length):
-            window = Period(first + timedelta(offset), first + timedelta(offset + length - 1))
-            said = len(session.summaries)
-            replace(self, period=window)._run_on_flights(session)
-            brief = [
-                line for line in session.summaries[said:] if line.startswith(("SIM", "PCMCI", "DTCN", "Too", "Plac"))
-            ]
-            session.summaries[said:] = [f"{window.first} to {window.last}: {' '.join(brief) or 'up to date.'}"]
+        windows = [
+            Period(first + timedelta(offset), first + timedelta(offset + length - 1))
+            for offset in range(0, days - length + 1, self.step_days or length)
+        ]
+        runs = record_each(session, [replace(self, period=window)._plan(session) for window in windows])
+        for window, recorded in zip(windows, runs, strict=True):
+            _compare_methods(session, recorded)
+            brief = [line for line in recorded.summary if line.startswith(("SIM", "PCMCI", "DTCN", "Too", "Plac"))]
+            outcome = " ".join(brief) or ("up to date." if recorded.run_id else "failed.")
+            session.summaries.append(f"{window.first} to {window.last}: {outcome}")
         session.summaries.append("Each window is a run in results.runs, and its links are in results.causal_edges.")
 
-    def _run_on_flights(self, session: Session) -> None:
-        settings = session.settings
-        use_weather = settings.network.use_weather and not self.recipe.as_published
+    def _plan(self, session: Session) -> tuple[Run, Callable[[], Work]]:
+        settings = session.settings.network
 
-        def work() -> JobResult:
+        def prepare() -> Work:
             series = read_series(session, self.period, self.delay, self.recipe.as_published)
             places = session.query("select airport, latitude, longitude from marts.airports")
             geography = Geography(places, session.query(_ROUTES, self.period.bounds))
-            return find_network(series, settings.network, self.recipe, geography, say)
+            return partial(find_network, series, settings, self.recipe, geography, say)
 
-        sources = (*_SOURCES, "weather") if use_weather else _SOURCES
-        self._compare_methods(session, record(session, replace(self._run(session), sources=sources), work))
+        sources = (*_SOURCES, "weather") if settings.use_weather and not self.recipe.as_published else _SOURCES
+        return replace(self._run(session), sources=sources), prepare
 
     def _run_on_file(self, session: Session, file: Path) -> None:
         with naming(file):
@@ -119,9 +126,7 @@ class NetworkJob:
         def work() -> JobResult:
             return find_network(general_series(wide, times), session.settings.network, self.recipe, None, say)
 
-        self._compare_methods(
-            session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work)
-        )
+        _compare_methods(session, record(session, replace(self._run(session), outside_digest=sha256_of(file)), work))
 
     def _run(self, session: Session) -> Run:
         experiments = {
@@ -135,23 +140,27 @@ class NetworkJob:
         chosen = [name for name, is_chosen in experiments.items() if is_chosen]
         return Run("network", self.recipe.method, parameters, self.recipe.seed, self.period, chosen)
 
-    def _compare_methods(self, session: Session, run_id: str | None) -> None:
-        """Mark, in this run and in the other method's newest on the same data, the links that both found."""
-        other = session.query(
-            """
-            select other.run_id from results.runs as this join results.runs as other using (job, variant, input_digest)
-            where this.run_id = ? and other.subject <> this.subject and other.status = 'success'
-                and json_extract(this.parameters, ['from', 'to']) = json_extract(other.parameters, ['from', 'to'])
-            order by other.started_at_utc desc limit 1
-            """,
-            [run_id],
-        )
-        for other_id in other["run_id"]:
-            for marked, compared in ((run_id, other_id), (other_id, run_id)):
-                session.draft.writer().execute(
-                    "update results.causal_edges as edges set is_found_by_other_method = exists ("
-                    " from results.causal_edges as other"
-                    " where other.run_id = ? and other.cause = edges.cause and other.effect = edges.effect"
-                    ") where run_id = ?",
-                    [compared, marked],
-                )
+
+def _compare_methods(session: Session, recorded: Recorded) -> None:
+    """Mark, in this run and in the other method's newest on the same data, the links that both found."""
+    if not recorded.is_new:
+        return
+    run_id = recorded.run_id
+    other = session.query(
+        """
+        select other.run_id from results.runs as this join results.runs as other using (job, variant, input_digest)
+        where this.run_id = ? and other.subject <> this.subject and other.status = 'success'
+            and json_extract(this.parameters, ['from', 'to']) = json_extract(other.parameters, ['from', 'to'])
+        order by other.started_at_utc desc limit 1
+        """,
+        [run_id],
+    )
+    for other_id in other["run_id"]:
+        for marked, compared in ((run_id, other_id), (other_id, run_id)):
+            session.draft.writer().execute(
+                "update results.causal_edges as edges set is_found_by_other_method = exists ("
+                " from results.causal_edges as other"
+                " where other.run_id = ? and other.cause = edges.cause and other.effect = edges.effect"
+                ") where run_id = ?",
+                [compared, marked],
+            )

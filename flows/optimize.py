@@ -56,16 +56,18 @@ class OptimizeJob:
         start = airport.utc(self.start)
         if start.minute % 30 or start.second:
             raise UserError("--start must be on the hour or the half hour, where a slot starts.")
-        if (
-            model := TwinJob(airport.code, self.period, self.seed, as_of=self.start, retrain=False).model(
-                session, airport
-            )
-        ) is None:
+        twin = TwinJob([airport.code], self.period, self.seed, as_of=self.start, retrain=False)
+        if (model := twin.models(session, [airport]).get(airport)) is None:
             return
 
         def work() -> JobResult:
             schedule = read_schedule(
-                session, model[1], airport, start, self.carrier and self.carrier.upper(), [*map(str.upper, self.pinned)]
+                session,
+                model.content,
+                airport,
+                start,
+                self.carrier and self.carrier.upper(),
+                [*map(str.upper, self.pinned)],
             )
             return optimize(
                 schedule, read_runway(session, airport, start), airport.code, settings, self.seed, self.as_published
@@ -75,7 +77,7 @@ class OptimizeJob:
             "start": self.start,
             "carrier": self.carrier,
             "pinned": self.pinned,
-            "model": model[0],
+            "model": model.run_id,
         }
         record(
             session,

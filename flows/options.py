@@ -1,5 +1,6 @@
 """Options that several commands share, and the way a command runs its job."""
 
+import gc
 import os
 from collections.abc import Callable
 from datetime import datetime
@@ -7,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
+from knockon.warehouse.workspace import Workspace
+
 if TYPE_CHECKING:
     from knockon.flows.runs import Period
-    from knockon.flows.session import Session
+    from knockon.flows.session import Job
 
 Checked = TypeVar("Checked")
 
@@ -19,6 +22,7 @@ To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, show_default=False, help="Seed of the random numbers.")]
 AsPublished = Annotated[bool, typer.Option("--as-published", help="Follow the paper's own recipe, for comparison.")]
 Airport = Annotated[str, typer.Option(metavar="CODE", help="The airport.")]
+Airports = Annotated[list[str], typer.Option("--airport", metavar="CODE", help="The airport; repeatable.")]
 LOCAL_TIME: dict[str, Any] = {
     "formats": [f"%Y-%m-%d{time}" for time in (" %H:%M", "T%H:%M", " %H:%M:%S", "T%H:%M:%S", "")],
     "metavar": "LOCAL_TIME",
@@ -60,9 +64,19 @@ def checked(model: Callable[..., Checked], **options: Any) -> Checked:
         raise typer.BadParameter(explain(error)) from error
 
 
-def perform(context: typer.Context, job: Callable[["Session"], None]) -> None:
+def prepare_process(workspace: Workspace) -> None:
+    """Comes before the libraries that read these are imported."""
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(workspace.private / "compiled"))
+    # On a busy machine, OpenMP threads that spin while they wait make training many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Imports make millions of objects and no garbage, so frequent collections only slow them.
+    gc.set_threshold(200_000, 20, 20)
+
+
+def perform(context: typer.Context, job: "Job", is_flow: bool = False) -> None:
     """Run a job in a session of its own. `refresh` passes a list in place of a workspace, to collect it instead."""
     from knockon.flows.session import open_session
+    from knockon.flows.settings import read_settings
 
     def work() -> None:
         with open_session(context.obj) as session:
@@ -70,7 +84,7 @@ def perform(context: typer.Context, job: Callable[["Session"], None]) -> None:
 
     if isinstance(context.obj, list):
         context.obj.append(job)
-    elif os.environ.get("PREFECT_API_URL"):
+    elif is_flow or os.environ.get("PREFECT_API_URL") or read_settings(context.obj).cluster.address:
         from knockon.flows.orchestration import as_flow
 
         as_flow(context.obj, context.info_name or "job", work)

@@ -2,27 +2,29 @@
 
 import json
 import time
+import traceback
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from knockon.flows.session import Session, say
+from knockon.ml.parallel import spread
 from knockon.ml.results import JobResult, UnusableInput
-from knockon.warehouse.building import build_marts, input_digest
-from knockon.warehouse.errors import UserError
+from knockon.warehouse.building import build_marts
+from knockon.warehouse.errors import MachineError, UserError, explaining
+from knockon.warehouse.freshness import code_digest, digest, input_digest
+from knockon.warehouse.pruning import drop_old_predictions
 from knockon.warehouse.schema import append
 
 _SIMULATED = "SIMULATED DATA: these results say nothing about real flights."
-_BULKY_TABLES = ("flight_delay_predictions", "network_predictions", "taxi_predictions", "delay_forecasts", "models")
-_OLD_RUNS = """
-    select run_id from results.runs where status = 'success'
-    qualify row_number() over (partition by job, subject, variant order by started_at_utc desc) > 3
-"""
+
+Work = Callable[[], JobResult]
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,21 @@ class Run:
     sources: Sequence[str] = ()  # The raw tables that its inputs come from.
     outside_digest: str | None = None  # For inputs that are not in the warehouse.
     is_simulated: bool = False
+    reads_later_days: bool = False  # Whether days after its period are among its inputs.
 
     @property
     def variant(self) -> str:
         return "+".join(self.experiments) or ("default" if self.period == Period() else "period")
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (self.job, self.subject)))
+
+
+class Recorded(NamedTuple):
+    run_id: str | None  # None if it failed.
+    is_new: bool
+    summary: list[str]
 
 
 def ensure_marts(session: Session) -> None:
@@ -61,59 +74,83 @@ def ensure_marts(session: Session) -> None:
     build_marts(session.draft, session.settings, say)
 
 
-class StoredModel(NamedTuple):
-    run_id: str
-    content: bytes
+def record(session: Session, run: Run, work: Work) -> Recorded:
+    """Do the work in this process, store its tables under a new run id, and note its summary or its failure."""
+    [recorded] = record_each(session, [(run, lambda: work)], map)
+    session.summaries += recorded.summary
+    return recorded
 
 
-def stored_model(session: Session, job: str, subject: str, name: str, before: date | None = None) -> StoredModel | None:
-    """The model that the job's latest ordinary run stored or, given a day, the newest that learned only before it."""
-    found = session.query(
-        """
-        select run_id, content from results.models join results.runs using (run_id)
-        where job = $job and subject = $subject and name = $name and variant in ('default', 'period')
-            and ($before::date is null or learned_until < $before)
-        order by variant = 'default' desc, started_at_utc desc limit 1
-        """,
-        {"job": job, "subject": subject, "name": name, "before": before},
-    )
-    return StoredModel(*found.row(0)) if len(found) else None
+def record_each(
+    session: Session, runs: Sequence[tuple[Run, Callable[[], Work]]], apply: Callable[..., Iterable[Any]] = spread
+) -> list[Recorded]:
+    """Runs that a cluster can do side by side. Each comes with a function that reads its inputs and returns its work."""
+    entries = [_entry(session, run) for run, _ in runs]
+    earlier = [
+        _earlier(session, run, entry) if session.is_refresh else None
+        for (run, _), entry in zip(runs, entries, strict=True)
+    ]
+    due = (_prepared(prepare) for (_, prepare), found in zip(runs, earlier, strict=True) if found is None)
+    outcomes = iter(apply(_attempt, due))
+    return [
+        found or _store(session, run, entry, next(outcomes))
+        for (run, _), entry, found in zip(runs, entries, earlier, strict=True)
+    ]
 
 
-def record(session: Session, run: Run, work: Callable[[], JobResult]) -> str | None:
-    """Do the work and store its tables under a new run id, which is returned. A failure is recorded and noted."""
-    entry = _entry(session, run)
-    title = " ".join(filter(None, (run.job, run.subject)))
-    if session.is_refresh and _is_up_to_date(session, entry):
-        session.summaries.append(f"{title} is up to date.")
-        return None
+@dataclass(frozen=True)
+class _Outcome:
+    result: JobResult
+    duration_s: float
+    status: str = "success"
+    would_repeat: bool = True  # Whether the same inputs and code would end the same way.
+
+
+def _prepared(prepare: Callable[[], Work]) -> Work:
+    try:
+        return prepare()
+    except (UnusableInput, UserError) as error:
+        return partial(_raise, error)
+
+
+def _raise(error: Exception) -> JobResult:
+    raise error
+
+
+def _attempt(work: Work) -> _Outcome:
     start = time.perf_counter()
     try:
-        result, status = work(), "success"
+        with explaining():
+            return _Outcome(work(), time.perf_counter() - start)
     except (UnusableInput, UserError) as error:
-        result, status = JobResult(summary=[str(error)]), "failed"
-        session.failures.append(f"{title}: {error}")
-    if entry["is_simulated"] and status == "success":
-        result.summary.insert(0, _SIMULATED)
-    entry |= {"status": status, "duration_s": time.perf_counter() - start, "summary": "\n".join(result.summary)}
+        cause, would_repeat = str(error), not isinstance(error, MachineError)
+    except Exception as error:
+        cause, would_repeat = f"{error!r}, which is a fault in knockon.\n{traceback.format_exc()}", False
+    return _Outcome(JobResult(summary=[cause]), time.perf_counter() - start, "failed", would_repeat)
+
+
+def _store(session: Session, run: Run, entry: dict[str, Any], outcome: _Outcome) -> Recorded:
+    result, run_id, is_success = outcome.result, entry["run_id"], outcome.status == "success"
+    summary = [_SIMULATED] * (entry["is_simulated"] and is_success) + result.summary
+    entry |= {"status": outcome.status, "duration_s": outcome.duration_s, "summary": "\n".join(summary)}
+    entry["code_digest"] = entry["code_digest"] if outcome.would_repeat else None
     with session.draft.transaction() as connection:
         tables = {**result.tables, "metrics": pl.DataFrame(result.metrics, infer_schema_length=None)}
         for name, table in tables.items():
             if not table.is_empty():
-                append(connection, f"results.{name}", table.with_columns(run_id=pl.lit(entry["run_id"])))
+                append(connection, f"results.{name}", table.with_columns(run_id=pl.lit(run_id)))
         append(connection, "results.runs", pl.DataFrame([entry]))
-        for name in set(tables) & set(_BULKY_TABLES):
-            connection.execute(f"delete from results.{name} where run_id in ({_OLD_RUNS})")
-    if status == "failed":
-        return None
-    is_latest = len(session.query("select 1 from latest.runs where run_id = ?", [entry["run_id"]]))
+        drop_old_predictions(connection, tables)
+    if not is_success:
+        session.failures.append(f"{run.title}: {summary[0]}")
+        return Recorded(None, True, [])
+    is_latest = len(session.query("select 1 from latest.runs where run_id = ?", [run_id]))
     place = "latest.*" if is_latest else f"results.*, as the variant '{run.variant}'; latest.* is unchanged"
-    session.summaries += [*result.summary, f"Run {entry['run_id']} is in {place}."]
-    return entry["run_id"]
+    return Recorded(run_id, True, [*summary, f"Run {run_id} is in {place}."])
 
 
 def _entry(session: Session, run: Run) -> dict[str, Any]:
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now, until = datetime.now(UTC).replace(tzinfo=None), None if run.reads_later_days else run.period.last
     kinds = "select 1 from raw.files where is_simulated and list_has_any(string_split(kind, '+'), ?)"
     return {
         "run_id": f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}",
@@ -124,19 +161,37 @@ def _entry(session: Session, run: Run) -> dict[str, Any]:
         "parameters": json.dumps({**run.parameters, "from": run.period.first, "to": run.period.last}, default=str),
         "seed": run.seed,
         "input_sources": ",".join(run.sources),
-        "input_digest": input_digest(session.draft.reader(), run.sources) if run.sources else run.outside_digest,
+        "input_until": until,
+        "input_digest": input_digest(session.draft.reader(), run.sources, until) if run.sources else run.outside_digest,
         "is_stale": False,
         "is_simulated": run.is_simulated or bool(run.sources and len(session.query(kinds, [list(run.sources)]))),
         "version": version("knockon"),
+        "code_digest": code_digest(),
+        "refresh_digest": digest(session.settings.model_dump_json()) if session.is_refresh else None,
     }
 
 
-def _is_up_to_date(session: Session, entry: dict[str, Any]) -> bool:
-    """Whether the newest successful run of this kind and period had the same inputs and settings."""
-    same = ("parameters", "seed", "input_digest", "version")
-    newest = session.query(
-        f"select {', '.join(same)} from results.runs where status = 'success' and job = ? and subject = ? and variant = ?"
-        " and (variant = 'default' or parameters = ?) order by started_at_utc desc limit 1",
-        [entry["job"], entry["subject"], entry["variant"], entry["parameters"]],
+def _earlier(session: Session, run: Run, entry: dict[str, Any]) -> Recorded | None:
+    """The run that had these inputs, settings and code, if repeating it would change nothing."""
+    same = ("job", "subject", "variant", "parameters", "seed", "input_digest", "code_digest")
+    # One that is displaced from `latest` is repeated, so that `latest` shows what the settings say, unless they also
+    # list the run that displaced it: the two would then take turns for ever.
+    found = session.query(
+        f"""
+        select run_id, status, summary from results.runs
+        where {" and ".join(f"{name} is not distinct from ${name}" for name in same)}
+            and (variant <> 'default' or status = 'failed' or exists (
+                from latest.runs as shown
+                where shown.job = $job and shown.subject = $subject
+                    and (shown.run_id = runs.run_id or shown.refresh_digest = $refresh_digest)
+            ))
+        order by started_at_utc desc limit 1
+        """,
+        {name: entry[name] for name in (*same, "refresh_digest")},
     )
-    return newest.rows() == [tuple(entry[name] for name in same)]
+    for run_id, status, summary in found.rows():
+        if status == "success":
+            return Recorded(run_id, False, [f"{run.title} is up to date."])
+        session.failures.append(f"{run.title}: {summary}")
+        return Recorded(None, False, [])
+    return None

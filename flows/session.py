@@ -1,21 +1,35 @@
-"""What a command that writes holds while it works: the lock, the draft and the settings."""
+"""What a command that writes holds while it works: the lock, the draft, the settings and the cluster."""
 
+import logging
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import polars as pl
 
+from knockon.flows.cluster import using_cluster
 from knockon.flows.settings import Settings, read_settings, write_starter_settings
-from knockon.warehouse.errors import UserError
+from knockon.warehouse.errors import UserError, explaining
 from knockon.warehouse.publishing import Draft, drafting
 from knockon.warehouse.workspace import Workspace
+
+# What is printed is also logged, for Prefect: progress as DEBUG and summaries as INFO.
+LOG = logging.getLogger("knockon")
+LOG.setLevel(logging.DEBUG)
+LOG.propagate = False
+_NOTABLE_COPY_S = 1
 
 
 def say(progress: str) -> None:
     print(f"{progress} …", file=sys.stderr, flush=True)
+    LOG.debug(progress)
+
+
+def tell(summary: str) -> None:
+    print(summary, flush=True)
+    LOG.info(summary)
 
 
 @dataclass
@@ -26,28 +40,42 @@ class Session:
     # Printed once the draft is published, so that no summary describes what did not happen.
     summaries: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    # Each runs on the published file, while the lock is still held, and returns its summary.
+    afterwards: list[Callable[[], str]] = field(default_factory=list)
     # A refresh leaves out the jobs whose results are up to date.
     is_refresh: bool = False
 
     def query(self, sql: str, parameters: Sequence[object] | dict[str, object] = ()) -> pl.DataFrame:
         return self.draft.reader().sql(sql, params=parameters or None).pl()
 
+    def publish(self) -> None:
+        self.draft.publish()
+        while self.summaries:
+            tell(self.summaries.pop(0))
+
+
+Job = Callable[[Session], None]
+
 
 @contextmanager
 def open_session(workspace: Workspace) -> Iterator[Session]:
-    """Publish once, at the end. Failures that the session noted are raised after that."""
+    """Publish at the end. Failures that the session noted are raised after that."""
     settings = read_settings(workspace)
     try:
-        with drafting(workspace, settings.memory, say) as draft:
+        with explaining(), drafting(workspace, settings.memory, say) as draft, using_cluster(settings.cluster):
             write_starter_settings(workspace)
             session = Session(workspace, settings, draft)
             yield session
-        for summary in session.summaries:
-            print(summary)
+            session.publish()
+            if draft.copying_s >= _NOTABLE_COPY_S:
+                tell(f"Copying the warehouse to publish it took {draft.copying_s:.1f} s.")
+            draft.close()
+            for step in session.afterwards:
+                tell(step())
         if session.failures:
             raise UserError("\n".join(session.failures))
-    except UserError as error:
-        if workspace.private.is_dir():
+    except Exception as error:
+        with suppress(OSError):  # The disk may be full, or the workspace missing.
             workspace.last_failure.write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {error}", encoding="utf-8")
         raise
     workspace.last_failure.unlink(missing_ok=True)

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 import polars as pl
 
-from knockon.flows.forecasts import ForecastJob, find_airport
-from knockon.flows.runs import Period
+from knockon.flows.forecasts import Airport, ForecastJob
+from knockon.flows.runs import Period, Work
 from knockon.flows.session import Session, say
 from knockon.ml.results import JobResult
 from knockon.ml.taxi.job import forecast_taxi, train_taxi
+from knockon.ml.taxi.settings import SLICES_MIN
 from knockon.warehouse.errors import UserError
 
 
@@ -29,20 +31,20 @@ def read_features(session: Session, airport: str, period: Period, slice_min: int
 class TaxiJob(ForecastJob):
     study: bool = False
 
-    def __call__(self, session: Session) -> None:
-        airport, settings = find_airport(session, self.airport), session.settings.taxi
+    name = "taxi"
 
-        def train(period: Period) -> JobResult:
-            read = partial(read_features, session, airport.code, period)
-            return train_taxi(read, airport.code, settings, self.seed, self.as_published, self.study, say)
+    @property
+    def training_options(self) -> dict[str, Any]:
+        return {"study": self.study}
 
-        if (
-            model := self.ensure_model(session, "taxi", airport, settings.model_dump() | {"study": self.study}, train)
-        ) is None:
-            return
+    def training(self, session: Session, airport: Airport, period: Period) -> Work:
+        settings, study = session.settings.taxi, self.study or self.as_published
+        lengths = SLICES_MIN if study else [settings.slice_min]
+        features = {length: read_features(session, airport.code, period, length) for length in lengths}
+        return partial(
+            train_taxi, features.__getitem__, airport.code, settings, self.seed, self.as_published, study, say
+        )
 
-        def work(as_of: datetime) -> JobResult:
-            around = Period(as_of.date() - timedelta(2), as_of.date() + timedelta(1))
-            return forecast_taxi(model[1], partial(read_features, session, airport.code, around), airport.code, as_of)
-
-        self.forecast(session, "taxi", airport, {"model": model[0]}, work)
+    def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult:
+        around = Period(as_of.date() - timedelta(2), as_of.date() + timedelta(1))
+        return forecast_taxi(model, partial(read_features, session, airport.code, around), airport.code, as_of)

@@ -6,9 +6,9 @@ from functools import partial
 
 import polars as pl
 
-from knockon.flows.forecasts import Airport, ForecastJob, find_airport
+from knockon.flows.forecasts import Airport, ForecastJob
 from knockon.flows.network import read_series
-from knockon.flows.runs import Period
+from knockon.flows.runs import Period, Work
 from knockon.flows.session import Session, say
 from knockon.ml.network.pcmci_discovery import discover
 from knockon.ml.results import JobResult
@@ -70,36 +70,25 @@ def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime) -> T
 class TwinJob(ForecastJob):
     changes: dict[str, float] = field(default_factory=dict)
 
-    def __call__(self, session: Session) -> None:
-        airport = find_airport(session, self.airport)
-        if (model := self.model(session, airport)) is None:
-            return
+    name = "twin"
 
-        def work(as_of: datetime) -> JobResult:
-            return forecast_twin(twin_at(session, model[1], airport.code, as_of), airport.code, self.changes)
+    @property
+    def what_if(self) -> dict[str, float]:
+        return self.changes
 
-        self.forecast(
-            session,
-            "twin",
-            airport,
-            {"model": model[0], "changes": self.changes},
-            work,
-            ["what-if"] * bool(self.changes),
+    def training(self, session: Session, airport: Airport, period: Period) -> Work:
+        slots = read_slots(session, airport.code, period)
+        days = training_days(slots)["slot_start_local"].dt.date().sort()
+        upstream = {} if self.as_published else upstream_of(session, airport.code, Period(days[0], days[-1]))
+        unimpeded = session.query(
+            "select weighted_avg(unimpeded_min, departures) from marts.unimpeded_taxi_out"
+            " where airport = ? and month_start <= ? and last_day(month_start) <= ?",
+            [airport.code, days[-1], days[-1]],
+        ).item()
+        records, settings = read_records(session, airport.code, period, list(upstream), slots), session.settings.twin
+        return partial(
+            train_twin, records, airport.code, unimpeded, upstream, settings, self.seed, self.as_published, say
         )
 
-    def model(self, session: Session, airport: Airport) -> tuple[str, bytes] | None:
-        settings = session.settings.twin
-
-        def train(period: Period) -> JobResult:
-            slots = read_slots(session, airport.code, period)
-            days = training_days(slots)["slot_start_local"].dt.date().sort()
-            upstream = {} if self.as_published else upstream_of(session, airport.code, Period(days[0], days[-1]))
-            unimpeded = session.query(
-                "select weighted_avg(unimpeded_min, departures) from marts.unimpeded_taxi_out"
-                " where airport = ? and month_start <= ? and last_day(month_start) <= ?",
-                [airport.code, days[-1], days[-1]],
-            ).item()
-            records = read_records(session, airport.code, period, list(upstream), slots)
-            return train_twin(records, airport.code, unimpeded, upstream, settings, self.seed, self.as_published, say)
-
-        return self.ensure_model(session, "twin", airport, settings.model_dump(), train)
+    def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult:
+        return forecast_twin(twin_at(session, model, airport.code, as_of), airport.code, self.changes)

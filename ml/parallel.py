@@ -1,19 +1,23 @@
-"""Runs independent pieces of a job side by side."""
+"""Runs independent pieces of a job side by side: on this machine's threads, or on a cluster that the flow supplies."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _libraries = cache(ThreadpoolController)  # Finding them takes longer than some of the work.
+_cluster: ContextVar[Map | None] = ContextVar("cluster", default=None)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None) -> list[Result]:
@@ -27,3 +31,20 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: st
             return list(tqdm(results, label, len(items), leave=False, disable=None if label else True))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map on the cluster or, without one, an item at a time.
+
+    `work` and each item are copied to the workers, so they hold every input, and results come back only as returned.
+    """
+    return (_cluster.get() or map)(work, items)
+
+
+@contextmanager
+def spreading_to(cluster: Map) -> Iterator[None]:
+    token = _cluster.set(cluster)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)

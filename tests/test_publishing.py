@@ -44,14 +44,14 @@ def test_each_suite_can_fail(simulated, model, fault):
     with connect(simulated.published) as connection:
         connection.execute(fault)
     with pytest.raises(Exception, match=f"{model}: .* rows break the rule"):
-        validate(simulated.published, [model])
+        validate(simulated.published, {model: None})
 
 
 def test_a_crashed_check_is_not_called_bad_data(small):
     with connect(small.published) as connection:
         connection.execute("alter table marts.airports drop latitude")
     with pytest.raises(RuntimeError, match="says nothing about the data"):
-        validate(small.published, ["airports"])
+        validate(small.published, {"airports": None})
     VALIDATOR.start()
 
 

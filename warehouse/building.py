@@ -1,86 +1,82 @@
 """Brings the marts up to date with `raw` and the settings, and lets only valid ones through."""
 
-import hashlib
-import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from knockon.warehouse import freshness
 from knockon.warehouse.publishing import Draft
-from knockon.warehouse.readers import LAYOUTS
 from knockon.warehouse.reference import reference_versions, write_reference
-from knockon.warehouse.schema import append, files_digest
+from knockon.warehouse.schema import append
 from knockon.warehouse.settings import WarehouseSettings
 from knockon.warehouse.validation import VALIDATOR, validate
 from knockon.warehouse.workers import Worker
-from knockon.warehouse.workspace import PROJECT
 
-_MODEL_FOLDERS = [PROJECT / "warehouse" / folder for folder in ("models", "macros", "seeds")]
 _DBT = Worker("knockon.warehouse.transforming")
+_MEANINGS = """
+    select ('flights', code), (airport, timezone)::varchar from ops.flight_codes
+    union all select ('weather', written_code), (station, airport, cell_id)::varchar from ops.stations
+"""
 
 
 def warm_up(draft: Draft) -> None:
     """Have dbt and Great Expectations start importing, once it is clear that they will be needed."""
-    _DBT.start(**_dbt_places(draft))
+    _DBT.start(folder=_dbt_folder(draft))
     VALIDATOR.start()
 
 
-def _dbt_places(draft: Draft) -> dict[str, str]:
-    return {"database": str(draft.path), "memory": draft.memory, "folder": str(draft.workspace.private / "dbt")}
+def _dbt_folder(draft: Draft) -> str:
+    return str(draft.workspace.private / "dbt")
 
 
 def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], None]) -> int:
     """Rebuild and validate what is out of date. Returns the number of checks passed: 0 if nothing was."""
     connection = draft.writer() if draft.is_empty else draft.reader()
-    references = reference_versions(settings)
-    versions = {"models": files_digest(*_MODEL_FOLDERS), **references, **_file_versions(connection)}
-    digests = {name: _digest(version) for name, version in versions.items()}
-    built = dict(connection.execute("select source, digest from ops.built_from").fetchall())
+    digests, built = freshness.source_digests(connection, settings), freshness.built_digests(connection)
     changed = {name for name, digest in digests.items() if built.get(name) != digest}
     if not changed:
         return 0
     warm_up(draft)
-    connection = draft.writer()
-    for table in sorted(changed & set(references)):
+    connection, draft.is_valid = draft.writer(), False
+    references = changed & set(reference_versions(settings))
+    for table in sorted(references):
         write_reference(connection, table, settings)
+    days = {source: freshness.day_digests(connection, source) for source in freshness.DAILY_SOURCES}
+    build = partial(_run_dbt, draft, say, None if "models" in changed else [*changed, "files"])
+    is_whole, is_renamed = bool(references or changed & {"models", "airport_ids"}), False
+    if not is_whole:
+        before = _meanings(connection)
+        rebuilt = build([freshness.changed_days(connection, source, now) for source, now in days.items()], False)
+        # A new file can tell which airport an ID is, or where a station stands, and so change days that it does not hold.
+        is_renamed = any(before.get(code, meaning) != meaning for code, meaning in _meanings(draft.writer()).items())
+    if is_whole or is_renamed:
+        rebuilt = build(list(days.values()), True)
     draft.close()
-    say("Building the marts with dbt")
-    rebuilt = _DBT.ask(**_dbt_places(draft), changed_sources=None if "models" in changed else [*changed, "files"])
     say("Validating with Great Expectations")
     checks = pl.DataFrame(validate(draft.path, rebuilt))
     with draft.transaction() as connection:
         append(connection, "ops.validations", checks)
         connection.execute("delete from ops.built_from")
         append(connection, "ops.built_from", pl.DataFrame({"source": list(digests), "digest": list(digests.values())}))
-        _mark_stale_runs(connection)
+        connection.execute("delete from ops.built_days")
+        append(connection, "ops.built_days", pl.concat(days.values()))
+        if is_renamed:
+            connection.execute("update results.runs set input_digest = null where input_until is not null")
+        freshness.mark_stale_runs(connection)
+    draft.is_valid = True
     return len(checks)
 
 
-def input_digest(connection: DuckDBPyConnection, sources: Collection[str]) -> str:
-    """Changes whenever one of these raw tables does."""
-    built = dict(connection.execute("select source, digest from ops.built_from").fetchall())
-    return _digest(json.dumps([built.get(source) for source in sorted(sources)]))
+def _run_dbt(
+    draft: Draft, say: Callable[[str], None], sources: list[str] | None, days: list[pl.DataFrame], is_whole: bool
+) -> dict[str, list[list[str]] | None]:
+    draft.close()
+    say("Building the marts with dbt" if is_whole else "Updating the marts with dbt")
+    places = {"database": str(draft.path), "memory": draft.memory, "folder": _dbt_folder(draft)}
+    return _DBT.ask(**places, changed_sources=sources, stages=freshness.stages_of(pl.concat(days)), is_whole=is_whole)
 
 
-def _file_versions(connection: DuckDBPyConnection) -> dict[str, str]:
-    files = connection.execute(
-        "select kind, file_id, sha256, hints, mapping from raw.files order by file_id"
-    ).fetchall()
-    return {
-        layout.table: json.dumps([file for kind, *file in files if layout.kind in kind.split("+")])
-        for layout in LAYOUTS
-    }
-
-
-def _mark_stale_runs(connection: DuckDBPyConnection) -> None:
-    for (sources,) in connection.execute("select distinct input_sources from results.runs").fetchall():
-        if sources:
-            connection.execute(
-                "update results.runs set is_stale = input_digest <> ? where input_sources = ?",
-                [input_digest(connection, sources.split(",")), sources],
-            )
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def _meanings(connection: DuckDBPyConnection) -> dict[tuple[str, str], str]:
+    return dict(connection.execute(_MEANINGS).fetchall())

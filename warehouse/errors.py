@@ -3,9 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# The system's words, as DuckDB, dbt, Polars and SQLite pass them on.
+_NO_ROOM = ("No space left on device", "Disk quota exceeded", "File too large", "disk is full", "not enough space on")
+
 
 class UserError(Exception):
     """Shown as one message, without a traceback."""
+
+
+class MachineError(UserError):
+    """The disk, the memory or the cluster failed, so the same inputs may succeed next time."""
 
 
 class UnreadableFile(UserError):
@@ -19,3 +26,27 @@ def naming(path: object) -> Iterator[None]:
     except UnreadableFile as error:
         message = f"{path} {error}"
         raise UserError(message if message.endswith((".", '"')) else message + ".") from error
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Tell Ctrl-C and a lack of room from faults: libraries wrap both in errors of their own."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        chain: list[BaseException] = [error]
+        while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
+            chain.append(cause)
+        text = " ".join(map(str, chain))
+        if any(isinstance(cause, KeyboardInterrupt) for cause in chain) or "Query interrupted" in text:
+            raise KeyboardInterrupt from error
+        if any(words in text for words in _NO_ROOM):
+            raise MachineError(
+                "The disk is full. The published warehouse is whole. A command needs room for a second copy of it: "
+                "free some space and run this one again."
+            ) from error
+        if "Out of Memory Error" in text:
+            raise MachineError("DuckDB ran out of memory. Raise memory_gb in knockon.toml.") from error
+        raise

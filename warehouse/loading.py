@@ -54,15 +54,17 @@ def load_file(draft: Draft, path: Path, hints: FileHints, mappings: dict[str, Ma
     """Load one file whole or not at all."""
     with naming(path):
         streams_in(path)  # Refuses what is past the limits before it is hashed.
-        with ThreadPoolExecutor(1) as hasher:
-            sha256 = hasher.submit(sha256_of, path)
-            if not draft.is_empty and _is_loaded(draft.reader(), path, sha256, hints, mappings):
-                return LoadedFile(path)
-            batches = read_file(path, hints, mappings)
-            first = list(islice(batches, 1))  # Most bad files show here, before anything costly has started.
-            warm_up(draft)
-            with draft.transaction() as connection:
-                return _insert(connection, path, sha256, hints, chain(first, batches))
+        stamp = stamp_of(path)
+        if not draft.is_empty and _is_loaded(draft.reader(), path, stamp, hints, mappings):
+            return LoadedFile(path)
+        batches = read_file(path, hints, mappings)
+        first = list(islice(batches, 1))  # Most bad files show here, before anything costly has started.
+        warm_up(draft)
+        with ThreadPoolExecutor(1) as hasher, draft.transaction() as connection:
+            loaded = _insert(connection, path, hasher.submit(sha256_of, path), stamp, hints, chain(first, batches))
+            if stamp_of(path) != stamp:
+                raise UnreadableFile("changed while it was being read; load it once it is whole")
+            return loaded
 
 
 def sha256_of(path: Path) -> str:
@@ -70,14 +72,21 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp_of(path: Path) -> str:
+    """The change time is there for copies that keep the modification time."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def _is_loaded(
-    connection: DuckDBPyConnection, path: Path, sha256: Future[str], hints: FileHints, mappings: dict[str, Mapping]
+    connection: DuckDBPyConnection, path: Path, stamp: str, hints: FileHints, mappings: dict[str, Mapping]
 ) -> bool:
     """Whether this path's newest version has this content, and would be read in the same way again."""
     newest = connection.execute(
-        "select sha256, hints, mapping from raw.files where path = ? order by file_id desc limit 1", [_text(path)]
+        "select sha256, hints, mapping, stamp from raw.files where path = ? order by file_id desc limit 1",
+        [as_text(path)],
     ).fetchone()
-    if newest is None or newest[0] != sha256.result():
+    if newest is None or (newest[3] != stamp and newest[0] != sha256_of(path)):
         return False
     earlier = FileHints.model_validate_json(newest[1])
     is_same_hints = earlier.model_copy(update=hints.model_dump(exclude_none=True)) == earlier
@@ -92,6 +101,7 @@ def _insert(
     connection: DuckDBPyConnection,
     path: Path,
     sha256: Future[str],
+    stamp: str,
     hints: FileHints,
     batches: Iterable[tuple[str, Rows]],
 ) -> LoadedFile:
@@ -114,15 +124,25 @@ def _insert(
         raise UnreadableFile(f"has {extent} be read. Line {first_rejected.line}: {first_rejected.reason}")
     kind = "+".join(sorted({layout.kind for layout in loaded.layouts}))
     connection.execute(
-        "insert into raw.files by name select ? as file_id, ? as path, ? as kind, ? as sha256, ? as hints, ? as mapping,"
-        " ? as is_simulated, ? as rows_read, 0 as rows_superseded, ? as footer_lines, now()::timestamp as loaded_at_utc",
+        "insert into raw.files by name select ? as file_id, ? as path, ? as kind, ? as sha256, ? as stamp, ? as hints,"
+        " ? as mapping, ? as is_simulated, ? as rows_read, 0 as rows_superseded, ? as footer_lines, "
+        "now()::timestamp as loaded_at_utc",
         [
-            *(file_id, _text(path), kind, sha256.result(), hints.model_dump_json(), mapping and _mapping_key(mapping)),
+            *(
+                file_id,
+                as_text(path),
+                kind,
+                sha256.result(),
+                stamp,
+                hints.model_dump_json(),
+                mapping and _mapping_key(mapping),
+            ),
             *(counts["simulated"] > 0, counts["parsed"] + counts["rejected"], counts["footers"]),
         ],
     )
+    connection.execute("delete from raw.unloaded_files where path = ?", [as_text(path)])
     earlier = "select file_id, sha256 = ? or rows_read = 0 from raw.files where path = ? and file_id < ?"
-    for old_id, is_void in connection.execute(earlier, [sha256.result(), _text(path), file_id]).fetchall():
+    for old_id, is_void in connection.execute(earlier, [sha256.result(), as_text(path), file_id]).fetchall():
         loaded.rows_replaced += _replace(connection, old_id, file_id, sorted(loaded.layouts, key=str), is_void)
     return loaded
 
@@ -174,5 +194,5 @@ def forget_file(connection: DuckDBPyConnection, file_id: int) -> int:
     return sum(deleted[:-1])
 
 
-def _text(path: Path) -> str:
+def as_text(path: Path) -> str:
     return str(path).encode(errors="surrogateescape").decode(errors="replace")

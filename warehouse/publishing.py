@@ -1,17 +1,23 @@
 """Changes are made in a private copy, which then replaces the published file in one step."""
 
+import json
 import os
 import shutil
+import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 from filelock import FileLock, Timeout
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from knockon.warehouse.errors import UserError
-from knockon.warehouse.schema import create_source_tables
+from knockon.warehouse.schema import create_source_tables, has_current_tables
 from knockon.warehouse.workspace import Workspace, connect
+
+REPLACE_PATIENCE_S = 10  # Outlasts a dashboard's query, or a virus scanner.
 
 
 class Draft:
@@ -20,14 +26,17 @@ class Draft:
     def __init__(self, workspace: Workspace, memory: str) -> None:
         self.workspace = workspace
         self.memory = memory
-        self.path = workspace.private / "draft" / "warehouse.duckdb"
+        # A folder of its own, in which a helper process that outlives a killed command cannot write.
+        self.path = workspace.private / "draft" / uuid.uuid4().hex / "warehouse.duckdb"
+        self.is_valid = True  # False from when the marts start to change until they have passed their checks.
+        self.copying_s = 0.0
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._is_writing = False
-        self._copied_from: tuple[int, int] | None = None
+        self._is_writing = self._has_changes = False
+        self._copied_from: list[int] | None = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.path.exists() or self.workspace.published.exists())
+        return not (self._has_changes or self.workspace.published.exists())
 
     def reader(self) -> duckdb.DuckDBPyConnection:
         """A connection to the current state. It lasts until the first call of `writer`."""
@@ -35,6 +44,9 @@ class Draft:
             return self.writer()
         if self._connection is None:
             self._connection = self.workspace.read(self.memory)
+            if not has_current_tables(self._connection):  # An earlier release stored it.
+                with self.transaction() as upgraded:
+                    return upgraded
         return self._connection
 
     def writer(self) -> duckdb.DuckDBPyConnection:
@@ -51,6 +63,7 @@ class Draft:
 
     @contextmanager
     def transaction(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A draft is published only if one of these has been committed."""
         connection = self.writer()
         connection.begin()
         try:
@@ -59,6 +72,7 @@ class Draft:
             connection.rollback()
             raise
         connection.commit()
+        self._has_changes = True
 
     def close(self) -> None:
         """Let go of the file, so that dbt or the validator can open it."""
@@ -67,46 +81,45 @@ class Draft:
         self._connection, self._is_writing = None, False
 
     def discard(self) -> None:
+        """Go back to the published state. What killed commands left goes too."""
         self.close()
-        shutil.rmtree(self.path.parent, ignore_errors=True)
+        shutil.rmtree(self.path.parent.parent, ignore_errors=True)
+        self.is_valid, self._has_changes = True, False
 
     def publish(self) -> None:
-        if not self.path.exists():
+        if not self._has_changes:
             return
+        if not self.is_valid:
+            raise UserError("The marts were left unchecked, so nothing was published.")
         self.writer().execute("checkpoint")
         self.close()
-        published = self.workspace.published
-        if published.exists():
-            self.workspace.read().close()  # Fails while another program holds it for writing.
-            shutil.copymode(published, self.path)
-        if _log_of(published).exists() or _stamp(published) != self._copied_from:
-            raise UserError(
-                f"Another program wrote to {published} while knockon worked, so nothing was published. "
-                "Close it, or make its connection read-only, and run the command again."
-            )
+        start = time.perf_counter()
         with self.path.open("rb+") as file:
             os.fsync(file.fileno())
+        self.copying_s += time.perf_counter() - start
         try:
-            self.path.replace(published)
+            _replace_published(self.workspace, self.path, self._copied_from)
         except PermissionError as error:
-            raise UserError(
-                f"{published} cannot be replaced while a program holds it open. It is unchanged. "
-                "Disconnect that program and run the command again."
-            ) from error
+            waiting, base = _waiting_files(self.workspace)
+            base.write_text(json.dumps(self._copied_from))
+            self.path.replace(waiting)
+            raise _held_open(self.workspace) from error
+        self.discard()
 
     def _copy_published(self) -> None:
-        published = self.workspace.published
+        published, start = self.workspace.published, time.perf_counter()
         _recover_log(published)
-        self.path.parent.mkdir(exist_ok=True)
-        self._copied_from = _stamp(published)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         if published.exists():
+            self._copied_from = _stamp(published)
             self.workspace.read().close()
             shutil.copyfile(published, self.path)
+        self.copying_s += time.perf_counter() - start
 
 
 @contextmanager
-def drafting(workspace: Workspace, memory: str, say: Callable[[str], None]) -> Iterator[Draft]:
-    """Hold the workspace's lock, and publish the draft if the block ends without an error."""
+def locked(workspace: Workspace, say: Callable[[str], None]) -> Iterator[None]:
+    """The system releases the lock when its process dies, so none is ever stale."""
     workspace.create()
     lock = FileLock(workspace.private / "lock")
     try:
@@ -114,14 +127,70 @@ def drafting(workspace: Workspace, memory: str, say: Callable[[str], None]) -> I
     except Timeout:
         say("Waiting for another knockon command in this workspace to finish")
         lock.acquire()
-    draft = Draft(workspace, memory)
     try:
-        draft.discard()  # What a killed command left.
-        yield draft
-        draft.publish()
+        yield
     finally:
-        draft.discard()
         lock.release()
+
+
+@contextmanager
+def drafting(workspace: Workspace, memory: str, say: Callable[[str], None]) -> Iterator[Draft]:
+    """Hold the workspace's lock. What is not published by the end is dropped."""
+    with locked(workspace, say):
+        draft = Draft(workspace, memory)
+        try:
+            draft.discard()
+            _publish_waiting(workspace, say)
+            yield draft
+        finally:
+            draft.discard()
+
+
+def _replace_published(workspace: Workspace, new: Path, copied_from: list[int] | None) -> None:
+    published = workspace.published
+    patience = stop_after_delay(REPLACE_PATIENCE_S)
+    for attempt in Retrying(
+        stop=patience, wait=wait_fixed(0.25), retry=retry_if_exception_type(PermissionError), reraise=True
+    ):
+        with attempt:
+            if published.exists():
+                shutil.copymode(published, new)
+                workspace.read().close()  # Fails while another program holds it for writing.
+            if _log_of(published).exists() or _stamp(published) != copied_from:
+                raise UserError(
+                    f"Another program wrote to {published} while knockon worked. Its changes are kept, and nothing "
+                    "was published. Close it, or make its connection read-only, and run the command again."
+                )
+            new.replace(published)
+
+
+def _waiting_files(workspace: Workspace) -> tuple[Path, Path]:
+    """A finished warehouse that could not be put in place, and the stamp of the published file that it came from."""
+    return workspace.private / "waiting.duckdb", workspace.private / "waiting.json"
+
+
+def _publish_waiting(workspace: Workspace, say: Callable[[str], None]) -> None:
+    waiting, base = _waiting_files(workspace)
+    if not waiting.exists():
+        return
+    say("Publishing what an earlier command could not")
+    try:
+        _replace_published(workspace, waiting, json.loads(base.read_text()))
+    except PermissionError as error:
+        raise _held_open(workspace) from error
+    except UserError as error:
+        raise UserError(
+            f"{waiting} holds an earlier command's work, but another program has written to {workspace.published} "
+            "since, or has it open for writing. Close that program. If that does not help, delete the former and "
+            "repeat that command."
+        ) from error
+
+
+def _held_open(workspace: Workspace) -> UserError:
+    return UserError(
+        f"{workspace.published} cannot be replaced while a program holds it open. It is unchanged, and the new "
+        "warehouse is kept. Disconnect that program: `knockon refresh`, or any command that writes, then publishes it."
+    )
 
 
 def _recover_log(published: Path) -> None:
@@ -148,5 +217,5 @@ def _log_of(database: Path) -> Path:
     return database.with_name(database.name + ".wal")
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+def _stamp(path: Path) -> list[int] | None:
+    return [path.stat().st_mtime_ns, path.stat().st_size] if path.exists() else None

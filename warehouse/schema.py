@@ -54,9 +54,13 @@ def append(connection: DuckDBPyConnection, table: str, rows: pl.DataFrame) -> No
     connection.unregister("new_rows")
 
 
-def files_digest(*folders: Path) -> str:
-    files = sorted(file for folder in folders for file in folder.rglob("*") if file.is_file())
+def files_digest(*folders: Path, pattern: str = "*") -> str:
+    files = sorted(file for folder in folders for file in folder.rglob(pattern) if file.is_file())
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def has_current_tables(connection: DuckDBPyConnection) -> bool:
+    return connection.execute("select sources_digest from ops.workspace").fetchall() == [(files_digest(SOURCES),)]
 
 
 def create_source_tables(connection: DuckDBPyConnection) -> None:
@@ -64,7 +68,7 @@ def create_source_tables(connection: DuckDBPyConnection) -> None:
     digest = files_digest(SOURCES)
     present = set(connection.execute("select schema_name, table_name, column_name from duckdb_columns()").fetchall())
     is_new = ("ops", "workspace", "sources_digest") not in present
-    if not is_new and connection.execute("select sources_digest from ops.workspace").fetchall() == [(digest,)]:
+    if not is_new and has_current_tables(connection):
         return
     statements = ["create schema if not exists latest"]
     for table in source_tables():

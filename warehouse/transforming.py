@@ -1,7 +1,9 @@
 """The worker that runs dbt on a draft, for the models that changed sources call for."""
 
+import json
 import os
 from collections.abc import Callable, Collection
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +12,51 @@ from dbt.cli.main import dbtRunner
 
 from knockon.warehouse.workspace import PROJECT, connect
 
-_WORKING_SCHEMA = "working"
+_WORKING_SCHEMA = "knockon_working"
+
+Ranges = list[list[str]]  # First and last dates.
 
 
-def prepare(database: str, memory: str, folder: str) -> Callable[..., list[str]]:
-    _point_at(database, memory)
-    # The manifest names no folder, only the draft's file name, which is the same in every workspace.
+def prepare(folder: str) -> Callable[..., dict[str, Ranges | None]]:
+    # The manifest holds only the draft's file name, which never varies. Nor may the profile, or dbt parses afresh.
+    _point_at("warehouse.duckdb", "1GB")
     manifest = _invoke(folder, None, "parse")
     return lambda **request: _build(manifest, **request)
 
 
-def _build(manifest: Any, database: str, memory: str, folder: str, changed_sources: list[str] | None) -> list[str]:
-    """Rebuild what depends on these raw tables, or everything for None. Returns the names of the rebuilt models."""
+def _build(
+    manifest: Any,
+    database: str,
+    memory: str,
+    folder: str,
+    changed_sources: list[str] | None,
+    stages: list[dict[str, Ranges]],
+    is_whole: bool,
+) -> dict[str, Ranges | None]:
+    """Rebuild what depends on these raw tables (None is all), near each stage's days. If whole, they are all the days.
+
+    Returns the models whose rows may have changed, each with its rewritten days, or None if it was built whole.
+    """
     _point_at(database, memory)
-    selected = _models_to_build(manifest, changed_sources)
-    names = [node.name for node in selected]
+    affected = _affected_models(manifest, changed_sources)
+    rewritten = {node.name: None if is_whole else _rewritten_days(node, stages) for node in affected}
+    tables = [node for node in affected if node.config.materialized != "view"]
     # A table's old space is only free for its replacement once it has been dropped.
     with connect(Path(database)) as connection:
-        for node in selected:
-            if node.config.materialized == "table":
+        for node in tables:
+            if rewritten[node.name] is None:
                 connection.execute(f"drop table if exists {node.schema}.{node.name}")
-    _invoke(folder, manifest, "build", "--resource-types", "model", "seed", "--select", *names)
+    for index, stage in enumerate(stages):
+        # A view changes only with its own SQL.
+        selected = _with_working_models(manifest, affected if changed_sources is None and index == 0 else tables)
+        variables = json.dumps({"changed_days": stage})
+        _invoke(folder, manifest, "build", "--resource-types", "model", "seed", "--vars", variables, "--select", *selected)
     # dbt keeps the file open after it returns.
     DuckDBConnectionManager._ENV.close()
     DuckDBConnectionManager.close_all_connections()
     with connect(Path(database)) as connection:
         connection.execute(f"drop schema if exists {_WORKING_SCHEMA} cascade")
-    return names
+    return rewritten
 
 
 def _point_at(database: str, memory: str) -> None:
@@ -60,16 +80,33 @@ def _invoke(folder: str, manifest: Any, *arguments: str) -> Any:
     return outcome.result
 
 
-def _models_to_build(manifest: Any, changed_sources: Collection[str] | None) -> list[Any]:
-    """Everything downstream of the changes, and the working models that those read, which are not kept."""
-    models = {key: node for key, node in manifest.nodes.items() if node.resource_type in ("model", "seed")}
-    if changed_sources is None:
-        return list(models.values())
-    selected = {key for key, source in manifest.sources.items() if source.name in changed_sources}
-    while more := {key for key, node in models.items() if selected & set(node.depends_on_nodes)} - selected:
+def _affected_models(manifest: Any, changed_sources: Collection[str] | None) -> list[Any]:
+    """The published models downstream of the changes."""
+    models = {key: node for key, node in manifest.nodes.items() if node.resource_type == "model"}
+    reached = {
+        key for key, source in manifest.sources.items() if changed_sources is None or source.name in changed_sources
+    }
+    while more := {key for key, node in models.items() if reached & set(node.depends_on_nodes)} - reached:
+        reached |= more
+    return [node for key, node in models.items() if key in reached and node.schema != _WORKING_SCHEMA]
+
+
+def _with_working_models(manifest: Any, nodes: list[Any]) -> list[str]:
+    """The names of these models and of the working ones that they read, which are not kept between builds."""
+    working = {key for key, node in manifest.nodes.items() if node.schema == _WORKING_SCHEMA}
+    selected = {node.unique_id for node in nodes}
+    while more := {parent for key in selected for parent in manifest.nodes[key].depends_on_nodes} & working - selected:
         selected |= more
-    working = {key for key, node in models.items() if node.schema == _WORKING_SCHEMA}
-    selected = selected & set(models) - working
-    while more := {parent for key in selected for parent in models[key].depends_on_nodes} & working - selected:
-        selected |= more
-    return [models[key] for key in selected]
+    return [manifest.nodes[key].name for key in selected]
+
+
+def _rewritten_days(node: Any, stages: list[dict[str, Ranges]]) -> Ranges | None:
+    if node.config.materialized != "by_day":
+        return None
+    _, sources, margin = node.config.meta["days"]
+    return [
+        [str(date.fromisoformat(first) - timedelta(margin)), str(date.fromisoformat(last) + timedelta(margin))]
+        for stage in stages
+        for source in sources
+        for first, last in stage[source]
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ from knockon.ml.copula.settings import (
     CopulaSettings,
     Terms,
 )
+from knockon.ml.parallel import spread
 from knockon.ml.results import JobResult, UnusableInput
 from knockon.ml.splits import first_day_after
 
@@ -152,27 +154,23 @@ def _try_families(
     """
     sample = flights if len(flights) <= 3 * _RANKING_SAMPLE else flights.sample(_RANKING_SAMPLE)
 
+    def judged(own: Fit, dependence: str) -> _Tried:
+        if sample is not flights:
+            own = replace(own, log_likelihood=own.model.evaluate(own.values, flights)[0], flights=len(flights))
+        return _Tried(own, dependence, own)
+
     def held(model: Model) -> Fit | None:
         return tried[margins].fit if holds_margins and model.family != INDEPENDENT else None
 
-    def attempt(model: Model, dependence: str, start: _Tried | None) -> _Tried:
-        own = fit(model, sample, start.fit if start else None, held(model))
-        if sample is not flights:
-            own = replace(own, log_likelihood=model.evaluate(own.values, flights)[0], flights=len(flights))
-        return _Tried(own, dependence, own)
-
     say("independent margins")
     separate, tied = (design.model(INDEPENDENT, shares=shares, draws=settings.draws) for shares in (False, True))
-    tried: list[_Tried] = [attempt(separate, "separate", None)]
+    tried: list[_Tried] = [judged(fit(separate, sample), "separate")]
     if tied != separate:
-        tried.append(attempt(tied, "none", tried[0]))
+        tried.append(judged(fit(tied, sample, tried[0].fit), "none"))
     margins: int = len(tried) - 1
-    for family in settings.families:
-        say(family)
-        tried.append(attempt(design.model(family, draws=settings.draws), "constant", tried[margins]))
-        if len(design.equations["dependence"]) > 1:
-            start = tried[-1] if tried[-1].fit.has_converged else tried[margins]
-            tried.append(attempt(design.model(family, varies=True, draws=settings.draws), "varying", start))
+    fit_family = partial(_fit_family, design, sample, tried[margins].fit, holds_margins, settings.draws, say)
+    for fits in spread(fit_family, settings.families):
+        tried += [judged(own, dependence) for dependence, own in fits.items()]
     if sample is not flights:
         say("the best on all flights")
         best = min(range(len(tried)), key=lambda index: (not tried[index].fit.has_converged, tried[index].fit.bic))
@@ -180,6 +178,24 @@ def _try_families(
             start_fit = tried[index].fit
             tried[index] = replace(tried[index], fit=fit(start_fit.model, flights, start_fit, held(start_fit.model)))
     return tried
+
+
+def _fit_family(
+    design: Design,
+    flights: Flights,
+    margins: Fit,
+    holds_margins: bool,
+    draws: int,
+    say: Callable[[str], None],
+    family: str,
+) -> dict[str, Fit]:
+    say(family)
+    held = margins if holds_margins else None
+    fits = {"constant": fit(design.model(family, draws=draws), flights, margins, held)}
+    if len(design.equations["dependence"]) > 1:
+        start = fits["constant"] if fits["constant"].has_converged else margins
+        fits["varying"] = fit(design.model(family, varies=True, draws=draws), flights, start, held)
+    return fits
 
 
 def _fits_table(tried: list[_Tried], best: _Tried, flights: Flights, held_out: Flights) -> pl.DataFrame:

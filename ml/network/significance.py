@@ -1,13 +1,17 @@
 """Tests that treat a day as one observation, and the control of false discoveries over all pairs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
+from knockon.ml.parallel import spread
+
 _EVEN_SHARE = 0.1
 _ECHO_RATIO = 1.5
+_RESAMPLE_PIECES = 4
 
 
 @dataclass
@@ -43,8 +47,8 @@ def t_statistic(daily: np.ndarray, axis: int = -1) -> np.ndarray:
 
 
 def t_from_moments(total: np.ndarray, squares: np.ndarray, days: int) -> np.ndarray:
-    spread = np.maximum(squares - total**2 / days, 0) * days / (days - 1)
-    return np.divide(total, np.sqrt(spread), out=np.zeros_like(spread), where=spread > 1e-20)
+    variance = np.maximum(squares - total**2 / days, 0) * days / (days - 1)
+    return np.divide(total, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 1e-20)
 
 
 def upper_tail(t: np.ndarray, days: int) -> np.ndarray:
@@ -101,5 +105,11 @@ def recurrence(discovery: Discovery, random: np.random.Generator, resamples: int
         return None
     days = discovery.evidence.shape[1]
     counts = random.multinomial(days, np.full(days, 1 / days), resamples).T.astype(float)
-    t = t_from_moments(discovery.evidence @ counts, np.square(discovery.evidence) @ counts, days)
-    return (t >= discovery.critical_t[:, None]).mean(axis=1)
+    passes = partial(_passes, discovery.evidence, discovery.critical_t)
+    return sum(spread(passes, np.array_split(counts, _RESAMPLE_PIECES, axis=1))) / np.float64(resamples)
+
+
+def _passes(evidence: np.ndarray, critical_t: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """How many of these resamples each edge passes. `counts` is days × resamples."""
+    t = t_from_moments(evidence @ counts, np.square(evidence) @ counts, len(counts))
+    return (t >= critical_t[:, None]).sum(axis=1)

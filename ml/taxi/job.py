@@ -43,7 +43,7 @@ def train_taxi(
             figures["coverage"] = test.coverage(horizon // settings.slice_min - 1)
         result.measure(model, "test", f"{horizon} min", **figures)
     _summarise(result, airport, forecaster, inputs, test)
-    if study or as_published:
+    if study:
         one = replace(plan, kinds=NETWORKS[:1], tree_inputs=(0, 0))
         trials: list[tuple[str, str, int, tuple[str, ...]]] = [
             ("features removed", name, settings.slice_min, groups) for name, groups in _ABLATIONS.items()

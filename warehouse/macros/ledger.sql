@@ -1,7 +1,8 @@
 {# What became of a staging model's rows. It has `rejection`, a reason or null, and `is_duplicate`. #}
-{% macro ledger_of(staged, raw_table) -%}
+{% macro ledger_of(staged, raw_table, row_date='null') -%}
     select
         file_id,
+        {{ row_date }}::date as row_date,
         case when is_duplicate then 'duplicate' else 'loaded' end as outcome,
         count(*) as row_count,
         null::bigint as line,
@@ -13,6 +14,7 @@
     union all
     select
         staged.file_id,
+        {{ row_date if row_date == 'null' else 'staged.' ~ row_date }}::date as row_date,
         'rejected' as outcome,
         1 as row_count,
         staged.line,

@@ -1,5 +1,5 @@
 {# Mean delay by airport and slot of scheduled time, for `departure`s at the origin or `arrival`s at the dest. #}
-{% macro delay_by_slot(event, airport) -%}
+{% macro delay_by_slot(event, airport, condition='1 = 1') -%}
     with settings as (
         select * from {{ source('loads', 'series_settings') }}
     ),
@@ -19,7 +19,7 @@
             )::double as flown_delay
         from {{ ref('flights') }} as flights
         cross join settings
-        where flights.scheduled_{{ event }}_utc is not null
+        where flights.scheduled_{{ event }}_utc is not null and {{ condition }}
         group by all
     ),
 

@@ -1,6 +1,5 @@
 """Lets only marts through that pass their Great Expectations suites."""
 
-from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,13 @@ class ValidationFailed(UserError):
     pass
 
 
-def validate(database: Path, models: Collection[str]) -> list[dict[str, Any]]:
-    """One row for each check of these models. Raises, naming rules and rows, unless all have passed."""
+def validate(database: Path, models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
+    """One row for each check of these models, on their ranges of dates or, for None, whole.
+
+    Raises, naming rules and rows, unless all have passed.
+    """
     VALIDATOR.start()
-    checks, lines = VALIDATOR.ask(database=str(database), models=list(models)), []
+    checks, lines = VALIDATOR.ask(database=str(database), models=models), []
     now = datetime.now(UTC).replace(tzinfo=None)
     for check in checks:
         examples = check.pop("examples")

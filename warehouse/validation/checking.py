@@ -93,9 +93,9 @@ def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: st
 def prepare() -> Callable[..., list[dict[str, Any]]]:
     checker = Checker()
 
-    def check_models(database: str, models: list[str]) -> list[dict[str, Any]]:
+    def check_models(database: str, models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
         with connect(Path(database), read_only=True, memory="1GB") as connection:
-            suites = [suite for suite in SUITES if suite.table.split(".")[1] in models]
+            suites = [suite.on_days(models[suite.model]) for suite in SUITES if suite.model in models]
             return [check for suite in suites for check in checker.check(connection, suite)]
 
     return check_models

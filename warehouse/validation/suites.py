@@ -1,6 +1,6 @@
 """What must hold of each mart. Dirt in the files is repaired or set aside earlier, so a breach here is a fault."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -20,6 +20,16 @@ class Suite:
     day: str | None = None  # Large tables are checked in batches of whole days.
     # A view only regroups tables that are checked whole, so a part of it, such as one $airport, shows if it does so right.
     where: str = "true"
+
+    @property
+    def model(self) -> str:
+        return self.table.split(".")[1]
+
+    def on_days(self, ranges: list[list[str]] | None) -> "Suite":
+        if ranges is None:
+            return self
+        days = [f"({self.day} >= date '{first}' and {self.day} < date '{last}' + 1)" for first, last in ranges]
+        return replace(self, where=" or ".join(days) or "false")
 
 
 def unique(*columns: str) -> Rule:

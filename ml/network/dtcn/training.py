@@ -1,30 +1,47 @@
 """Trains each target's DTCN: in torch on a GPU if there is one, and fused otherwise."""
 
 import shutil
+from functools import cache, partial
 
 import numpy as np
+from tqdm import tqdm
 
 from knockon.ml.network.dtcn import fused
 from knockon.ml.network.dtcn.weights import Shape, Training
-from knockon.ml.parallel import in_parallel
+from knockon.ml.parallel import CORES, in_parallel, spread
+
+_TARGETS_A_PIECE = 4 * CORES
 
 
 def train_targets(
     weights: np.ndarray, inputs: np.ndarray, targets: np.ndarray, counts: np.ndarray, shape: Shape, training: Training
 ) -> None:
     """Train `weights`, which is targets × channels × parameters, in place."""
+    groups = [slice(start, start + _TARGETS_A_PIECE) for start in range(0, len(targets), _TARGETS_A_PIECE)]
+    pieces = ((weights[group], targets[group], counts[group]) for group in groups)
+    trained = spread(partial(_train_group, inputs, shape, training), pieces)
+    is_quiet = True if len(groups) == 1 else None
+    for group, own in zip(tqdm(groups, "Training", leave=False, disable=is_quiet), trained, strict=True):
+        weights[group] = own
+
+
+def _train_group(inputs: np.ndarray, shape: Shape, training: Training, piece: tuple[np.ndarray, ...]) -> np.ndarray:
+    # Arrays that reach a worker can be read-only.
+    inputs, weights, targets, counts = (np.require(array, requirements="W") for array in (inputs, *piece))
     if _has_gpu():
         from knockon.ml.network.dtcn import model
 
-        weights[:] = model.train(weights, inputs, targets, counts, shape, training, "cuda")
-        return
+        return model.train(weights, inputs, targets, counts, shape, training, "cuda")
+    trained = weights.copy()  # A piece that is repeated must start from the same weights.
 
     def train_one(index: int) -> None:
-        fused.Trainer(weights[index], inputs, targets[index], counts[index], shape).train(training)
+        fused.Trainer(trained[index], inputs, targets[index], counts[index], shape).train(training)
 
-    in_parallel(train_one, range(len(targets)), "Training")
+    in_parallel(train_one, range(len(targets)))
+    return trained
 
 
+@cache
 def _has_gpu() -> bool:
     if shutil.which("nvidia-smi") is None:  # Spares importing torch, which takes seconds.
         return False

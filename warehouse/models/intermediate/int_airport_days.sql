@@ -5,12 +5,13 @@ with codes as (
         *,
         (md5_number_lower('from ' || airport) >> 1)::bigint as origin_hash,
         (md5_number_lower('to ' || airport) >> 1)::bigint as dest_hash
-    from {{ ref('int_flight_codes') }}
+    from {{ ref('flight_codes') }}
     where airport is not null
 ),
 
 days as (
     select distinct flight_date from {{ ref('stg_flights') }}
+    where {{ needs_reading('flight_date') }}
 ),
 
 zones as (

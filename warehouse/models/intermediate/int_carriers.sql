@@ -2,6 +2,7 @@
 
 with carriers as (
     select distinct coalesce(carrier, '') as carrier from {{ ref('stg_flights') }}
+    where {{ needs_reading('flight_date') }}
 )
 
 select

@@ -1,5 +1,6 @@
 with flights as (
     select * from {{ ref('stg_flights') }}
+    where {{ needs_reading('flight_date') }}
 ),
 
 airport_days as (
@@ -22,10 +23,12 @@ placed as (
         coalesce(flights.scheduled_departure_clock, 0) = 0 and coalesce(flights.scheduled_arrival_clock, 0) = 0
         and not flights.is_dated as is_unscheduled
     from flights
-    inner join airport_days as origins
+    -- As inner joins, DuckDB would pair all origins with all destinations of each day first.
+    left join airport_days as origins
         on flights.origin_code = origins.code and flights.flight_date = origins.flight_date
-    inner join airport_days as dests on flights.dest_code = dests.code and flights.flight_date = dests.flight_date
-    inner join {{ ref('int_carriers') }} as carriers on coalesce(flights.carrier, '') = carriers.carrier
+    left join airport_days as dests on flights.dest_code = dests.code and flights.flight_date = dests.flight_date
+    left join {{ ref('int_carriers') }} as carriers on coalesce(flights.carrier, '') = carriers.carrier
+    where coalesce(xor(origins.origin_hash, dests.dest_hash), -1) >= 0  -- Both airports are known.
 ),
 
 restored as (

@@ -1,8 +1,11 @@
+{{ config(materialized='by_day', meta={'days': ['flight_date', ['flights', 'weather'], 4]}) }}
+
 {% set measures = {'wind_mph': 'max', 'precipitation_mm': 'max', 'thunderstorm_pct': 'max', 'visibility_mi': 'min'} %}
 
 -- The same as grouping route_weather, but an end's three hours are combined once a cell instead of once a flight.
 with grid as (
     select * from {{ ref('weather_grid') }}
+    where {{ near_changes('hour_utc', ['flights', 'weather'], 7) }}
 ),
 
 three_hours as (
@@ -21,6 +24,7 @@ flights as not materialized (
     select * from {{ ref('flights') }}
     where
         scheduled_departure_utc is not null
+        and {{ near_changes('flight_date', ['flights', 'weather'], 4) }}
         and flight_date in (select distinct unnest([hour_utc::date - 1, hour_utc::date, hour_utc::date + 1]) from grid)
 ),
 

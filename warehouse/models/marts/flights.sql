@@ -1,3 +1,5 @@
+{{ config(materialized='by_day', meta={'days': ['flight_date', ['flights'], 3]}) }}
+
 with flights as (
     select
         *,

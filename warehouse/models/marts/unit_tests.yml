@@ -42,8 +42,8 @@ unit_tests:
     description: The total runs up to the routine report at :53. What falls after that belongs to the next hour.
     model: weather_hourly
     given:
-      - input: ref('int_stations')
-        rows: [{station: ORD, airport: ORD, latitude: 42, longitude: -87.9}]
+      - input: ref('stations')
+        rows: [{station: ORD, airport: ORD, cell_id: 2618}]
       - input: ref('atmap_points')
         format: csv
         rows: |

@@ -1,3 +1,5 @@
+{{ config(materialized='by_day', meta={'days': ['hour_utc', ['weather'], 1]}) }}
+
 select
     cell_id,
     hour_utc,
@@ -9,4 +11,5 @@ select
     cell_id // 100 * 5 - 90 as south_deg,
     cell_id % 100 * 5 - 180 as west_deg
 from {{ ref('weather_hourly') }}
+where {{ near_changes('hour_utc', ['weather'], 1) }}
 group by cell_id, hour_utc

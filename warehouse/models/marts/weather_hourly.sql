@@ -1,3 +1,5 @@
+{{ config(materialized='by_day', meta={'days': ['hour_utc', ['weather'], 1]}) }}
+
 with scored as (
     {{ with_atmap_score(ref('int_weather_reports')) }}
 ),
@@ -5,6 +7,7 @@ with scored as (
 late_minutes as (
     select
         station,
+        observed_at_utc::date as report_date,
         minute(observed_at_utc) as report_minute,
         count(*) as reports
     from {{ ref('int_weather_reports') }}
@@ -16,11 +19,12 @@ late_minutes as (
 routines as (
     select
         station,
+        report_date,
         first(report_minute order by reports * (report_minute % 5 <> 0)::integer * 1.2 + reports desc, abs(report_minute - 53))
             as routine_minute
     from late_minutes
     where report_minute between 50 and 56 or reports > 1
-    group by station
+    group by station, report_date
 ),
 
 hours as (
@@ -41,7 +45,7 @@ hours as (
             end
         ) as precipitation_mm
     from scored
-    left join routines on scored.station = routines.station
+    left join routines on scored.station = routines.station and scored.observed_at_utc::date = routines.report_date
     group by all
 ),
 
@@ -51,7 +55,7 @@ carried_over as (
         date_trunc('hour', reports.observed_at_utc) + interval 1 hour as hour_utc,
         max(reports.precipitation_mm) as precipitation_mm
     from {{ ref('int_weather_reports') }} as reports
-    left join routines on reports.station = routines.station
+    left join routines on reports.station = routines.station and reports.observed_at_utc::date = routines.report_date
     where minute(reports.observed_at_utc) > coalesce(routines.routine_minute, 56) and reports.precipitation_mm > 0
     group by all
 ),
@@ -60,8 +64,8 @@ stations as (
     select distinct
         station,
         airport,
-        {{ cell_of('latitude', 'longitude') }} as cell_id
-    from {{ ref('int_stations') }}
+        cell_id
+    from {{ ref('stations') }}
 )
 
 select

@@ -1,17 +1,26 @@
+{{ config(materialized='by_day', meta={'days': ['row_date', ['flights'], 3]}) }}
+
 with flights as (
     select * from {{ ref('flights') }}
+    where {{ needs_reading('flight_date') }}
+),
+
+staged as not materialized (
+    select * from {{ ref('stg_flights') }}
+    where {{ needs_reading('flight_date') }}
 ),
 
 contested as (
     select
         file_id,
+        flight_date,
         is_named_better
         or row_number() over (partition by flight_id, is_named_better order by file_id, line) > 1 as is_duplicate
     from {{ ref('int_flight_versions') }}
 ),
 
 unknown as (
-    select code from {{ ref('int_flight_codes') }}
+    select code from {{ ref('flight_codes') }}
     where airport is null
 ),
 
@@ -19,15 +28,17 @@ unplaced as (
     select
         staged.file_id,
         staged.line,
+        staged.flight_date,
         unknown.code
-    from {{ ref('stg_flights') }} as staged
+    from staged
     inner join unknown on staged.origin_code = unknown.code
     union all
     select
         staged.file_id,
         staged.line,
+        staged.flight_date,
         unknown.code
-    from {{ ref('stg_flights') }} as staged
+    from staged
     inner join unknown on staged.dest_code = unknown.code
 ),
 
@@ -35,27 +46,28 @@ rejected as (
     select
         file_id,
         line,
+        flight_date,
         {{ unknown_airport('min(code)') }} as rejection,
         false as is_duplicate
     from unplaced
-    group by file_id, line
+    group by file_id, line, flight_date
 )
 
-{{ ledger_of('rejected', source('raw', 'flights')) }}
+{{ ledger_of('rejected', source('raw', 'flights'), 'flight_date') }}
 union all by name
 select
     file_id,
+    flight_date as row_date,
     'loaded' as outcome,
     count(*) as row_count
 from flights
-group by file_id
+group by file_id, flight_date
 union all by name
 select
     file_id,
+    flight_date as row_date,
     'duplicate' as outcome,
     count(*) as row_count
 from contested
 where is_duplicate
-group by file_id
-union all by name
-({{ ledger_of(ref('stg_airport_ids'), source('raw', 'airport_ids')) }})
+group by file_id, flight_date

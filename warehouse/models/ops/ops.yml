@@ -27,6 +27,7 @@ models:
     description: What became of the rows of flight files. Read ops.files and ops.rejected_rows instead.
     columns: &ledger
       - *file_id
+      - {name: row_date, description: "The day that the rows are about, for flights and weather."}
       - {name: outcome, description: "`loaded`, `duplicate` or `rejected`."}
       - {name: row_count, description: Rows with that outcome; 1 for a rejected row.}
       - *line
@@ -34,13 +35,30 @@ models:
       - *content
 
   - name: weather_ledger
-    description: What became of the rows of weather and forecast files. Read ops.files and ops.rejected_rows instead.
+    description: What became of the rows of weather files. Read ops.files and ops.rejected_rows instead.
     columns: *ledger
 
   - name: airport_ledger
-    description: What became of the rows of ASPM, surface and layout files. Read ops.files and ops.rejected_rows instead.
+    description: What became of the rows of the other files. Read ops.files and ops.rejected_rows instead.
     columns: *ledger
 
   - name: ledger
     description: What became of the rows of all files. Read ops.files and ops.rejected_rows instead.
     columns: *ledger
+
+  - name: flight_codes
+    description: One row per code or DOT ID by which a flight file names an airport.
+    columns:
+      - {name: code, description: As the file has it.}
+      - {name: airport, description: The airport in marts.airports. Null while it is unknown.}
+      - {name: timezone, description: The zone in which its clocks are read.}
+
+  - name: stations
+    description: One row per code by which a weather or forecast file names a station.
+    columns:
+      - {name: written_code, description: As the file has it.}
+      - {name: station, description: The station in marts.weather_hourly.}
+      - {name: airport, description: The airport at which it stands.}
+      - {name: latitude, description: Degrees north.}
+      - {name: longitude, description: Degrees east.}
+      - {name: cell_id, description: Its cell in marts.weather_grid.}

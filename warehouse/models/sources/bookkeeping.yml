@@ -9,6 +9,7 @@ sources:
           - {name: path, data_type: varchar, description: Where the file was.}
           - {name: kind, data_type: varchar, description: What it was recognised as.}
           - {name: sha256, data_type: varchar, description: Hash of its bytes.}
+          - {name: stamp, data_type: varchar, description: Its size and times on disk. While they stay it is not hashed again.}
           - {name: hints, data_type: varchar, description: The options that it was read with as JSON.}
           - {name: mapping, data_type: varchar, description: The column mapping that it was read through as JSON.}
           - {name: is_simulated, data_type: boolean, description: Whether it has a column named SIMULATED.}
@@ -24,6 +25,12 @@ sources:
           - {name: line, data_type: bigint, description: The row's line in that file.}
           - {name: reason, data_type: varchar, description: What is wrong with it.}
           - {name: content, data_type: varchar, description: The row as it stood.}
+
+      - name: unloaded_files
+        description: Files that were unloaded, and that a refresh therefore passes over.
+        columns:
+          - {name: path, data_type: varchar, description: Where the file was.}
+          - {name: sha256, data_type: varchar, description: Hash of its bytes.}
 
       - name: series_settings
         description: The [series] section of knockon.toml, in one row.
@@ -46,6 +53,14 @@ sources:
         columns:
           - {name: source, data_type: varchar, description: A raw table or the dbt models.}
           - {name: digest, data_type: varchar, description: Hash of that state.}
+
+      - name: built_days
+        description: The state of each day of flights and of weather when the marts were last built.
+        columns:
+          - {name: source, data_type: varchar, description: The raw table.}
+          - {name: row_date, data_type: date, description: A day that it has rows about.}
+          - {name: row_count, data_type: bigint, description: How many.}
+          - {name: digest, data_type: varchar, description: Hash of the files that those rows come from.}
 
       - name: validations
         description: One row per Great Expectations check and published load.
@@ -73,10 +88,13 @@ sources:
           - {name: parameters, data_type: varchar, description: Its settings and options as JSON.}
           - {name: seed, data_type: bigint, description: Seed of its random numbers.}
           - {name: input_sources, data_type: varchar, description: The raw tables that its inputs come from.}
+          - {name: input_until, data_type: date, description: The last day of flights and weather that it read; null for all.}
           - {name: input_digest, data_type: varchar, description: Hash of its inputs.}
           - {name: is_stale, data_type: boolean, description: Whether those inputs have changed since.}
           - {name: is_simulated, data_type: boolean, description: Whether any input is simulated.}
           - {name: version, data_type: varchar, description: The version of knockon.}
+          - {name: code_digest, data_type: varchar, description: Hash of the code that ran.}
+          - {name: refresh_digest, data_type: varchar, description: Hash of the settings of the refresh that ran it; null if it was typed.}
           - {name: summary, data_type: varchar, description: What the run printed or why it failed.}
 
       - name: metrics

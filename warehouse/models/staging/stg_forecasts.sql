@@ -6,4 +6,4 @@ select
     case when forecasts.change = 'temporary' then forecasts.valid_to_utc end as temporary_until_utc,
     {{ repeats('stations.station, issued_at_utc, change, valid_from_utc, temporary_until_utc') }}
 from {{ source('records', 'forecasts') }} as forecasts
-inner join {{ ref('int_stations') }} as stations on forecasts.station = stations.written_code
+inner join {{ ref('stations') }} as stations on forecasts.station = stations.written_code

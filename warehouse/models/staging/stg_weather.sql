@@ -14,8 +14,9 @@ select
     weather.weather_codes,
     weather.convective_clouds,
     case
-        when stations.latitude is null
+        when stations.cell_id is null
             then 'station ' || stations.station || ' has no coordinates until it is added under [airports] in knockon.toml'
     end as rejection
 from {{ source('records', 'weather') }} as weather
-inner join {{ ref('int_stations') }} as stations on weather.station = stations.written_code
+inner join {{ ref('stations') }} as stations on weather.station = stations.written_code
+where {{ near_changes('weather.observed_at_utc', ['weather'], 2) }}

@@ -1,5 +1,3 @@
-{{ config(materialized='table') }}
-
 -- A file names an airport by a code, by its DOT ID, or by both. Codes change; the ID does not.
 with directory as (
     select * from {{ ref('int_airport_directory') }}
