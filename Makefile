@@ -15,7 +15,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	@# The checkers look for a folder named after the package.
 	@mkdir -p build/source/knockon
-	@for part in warehouse ml flows; do ln -sfn ../../../$$part build/source/knockon/$$part; done
+	@for part in warehouse ml report flows; do ln -sfn ../../../$$part build/source/knockon/$$part; done
 	$(BIN)/mypy
 	PYTHONPATH=build/source $(BIN)/lint-imports
 	$(BIN)/sqlfluff lint warehouse/models --processes 2

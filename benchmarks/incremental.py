@@ -32,7 +32,9 @@ def main(folder: Path) -> None:
         shutil.rmtree(workspace, ignore_errors=True)
         first = knockon(workspace, "load", *(simulated_flights(folder, year) for year in years))
         added = knockon(workspace, "load", month)
-        copying = re.search(r"to publish it took ([\d.]+) s", added.output)  # Shorter than a second, it is not reported.
+        copying = re.search(
+            r"to publish it took ([\d.]+) s", added.output
+        )  # Shorter than a second, it is not reported.
         own_seconds.append(added.seconds - (float(copying[1]) if copying else 0))
         size = f"{(workspace / 'warehouse.duckdb').stat().st_size / 1e9:.1f} GB"
         rows.append((len(years), first, size, added, f"{copying[1]} s" if copying else "under 1 s"))

@@ -97,6 +97,15 @@ def export(
 
 
 @app.command()
+def report(context: typer.Context) -> None:
+    """Write report/index.html from what is published."""
+    from knockon.flows.reporting import write_report
+
+    note = context.obj.last_failure
+    print(write_report(context.obj, note.read_text(encoding="utf-8") if note.exists() else None))
+
+
+@app.command()
 def demo(context: typer.Context) -> None:
     """Build two example workspaces under demo/, offline."""
     from knockon.flows.demo import run_demo

@@ -35,6 +35,7 @@ class RefreshJob:
         if session.draft.is_empty:
             return
         _run_each(session, self.jobs)
+        session.report_afterwards()
         if session.settings.refresh.export is not None:
             session.afterwards.append(
                 partial(_export, session, session.workspace.root / session.settings.refresh.export)

@@ -53,6 +53,11 @@ class Session:
         while self.summaries:
             tell(self.summaries.pop(0))
 
+    def report_afterwards(self) -> None:
+        from knockon.flows.reporting import write_report
+
+        self.afterwards.append(lambda: write_report(self.workspace, "\n".join(self.failures)))
+
 
 Job = Callable[[Session], None]
 

@@ -1,7 +1,11 @@
 import contextlib
 import io
 import os
+import re
 import shutil
+import socket
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -16,6 +20,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
+KNOCKON = Path(sys.executable).with_name("knockon")
 REAL_DATA = Path(os.environ.get("KNOCKON_TEST_DATA", ROOT.parent / "shared" / "data"))
 # Compiled kernels are shared by all tests, not kept in the first test's workspace.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / "build" / "numba"))
@@ -25,6 +30,25 @@ HEADER = "FL_DATE,OP_UNIQUE_CARRIER,OP_CARRIER_FL_NUM,TAIL_NUM,ORIGIN,DEST,CRS_D
 
 def flight(day=15, number=1, origin="JFK", dest="LAX", delay=5, month=1):
     return f"2024-{month:02}-{day:02},AA,{number},N1AA,{origin},{dest},0900,{delay},1200,{delay},0.00,0.00"
+
+
+def blocks(language, pattern="*.md"):
+    """The docs' code blocks in this language."""
+    pages = sorted((ROOT / "docs").glob(pattern))
+    found = [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
+    assert found
+    return found
+
+
+def dbt(database, *command):
+    """Plain dbt, as from a checkout. It writes beside the database."""
+    places = ["--target-path", Path(database).parent, "--log-path", Path(database).parent]
+    environment = os.environ | {"KNOCKON_DBT_DATABASE": str(database)}
+    done = subprocess.run(
+        [KNOCKON.with_name("dbt"), *command, *places], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
 
 
 @dataclass
@@ -46,6 +70,7 @@ class Workspace:
         with (
             mock.patch("sys.argv", ["knockon", "-w", str(self.root), *map(str, arguments)]),
             mock.patch("gc.freeze"),
+            mock.patch("signal.signal"),
             contextlib.redirect_stdout(out),
             contextlib.redirect_stderr(err),
             pytest.raises(SystemExit) as stop,
@@ -53,6 +78,11 @@ class Workspace:
             cli.main()
         assert stop.value.code == expect, err.getvalue()
         return Outcome(stop.value.code, out.getvalue(), err.getvalue())
+
+    def start(self, *arguments, **options):
+        """In a process of its own, for what reads its settings once, as Prefect does, or gets a signal."""
+        command = [KNOCKON, "-w", self.root, *map(str, arguments)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
     def rows(self, sql, *parameters):
         with duckdb.connect(self.published, read_only=True) as connection:
@@ -132,3 +162,32 @@ def _simulated(tmp_path_factory):
 def simulated(_simulated, tmp_path):
     """A workspace with 150 days of simulated flights and weather at 16 airports."""
     return _simulated.copy(tmp_path / "simulated")
+
+
+@pytest.fixture
+def closed_port():
+    """Ours, so nothing else can be listening on it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's workspaces, built from a wheel outside the checkout."""
+    folder = tmp_path_factory.mktemp("demo")
+    source = shutil.copytree(
+        ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")
+    )
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder / "site", source],
+        check=True,
+    )
+    shutil.rmtree(source)
+    program = "import knockon.flows.cli as cli; assert 'site' in cli.__file__; cli.main()"
+    environment = {"PYTHONPATH": str(folder / "site"), "HOME": str(folder / "home"), "PATH": ""}
+    done = subprocess.run(
+        [sys.executable, "-c", program, "demo"], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return {name: Workspace(folder / "demo" / name) for name in ("nyc", "simulated")}

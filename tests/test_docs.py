@@ -1,16 +1,8 @@
-import re
 import tomllib
 
-from conftest import ROOT
+from conftest import blocks
 
 from knockon.flows.settings import Settings
-
-
-def blocks(language, pattern="*.md"):
-    pages = sorted((ROOT / "docs").glob(pattern))
-    found = [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
-    assert found
-    return found
 
 
 def test_the_settings_page_shows_the_defaults_and_every_example_is_valid():

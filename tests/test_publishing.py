@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from conftest import HEADER, ROOT, flight
+from conftest import HEADER, dbt, flight
 
 from knockon.warehouse import building
 from knockon.warehouse.validation import VALIDATOR, validate
@@ -111,15 +111,8 @@ def test_a_newer_format_is_refused_by_name(small):
     assert "format 99" in small.run("status", expect=1).err
 
 
-def test_plain_dbt_builds_tests_and_documents_a_scratch_copy(small, tmp_path, monkeypatch):
-    monkeypatch.setenv("KNOCKON_DBT_DATABASE", str(shutil.copy(small.published, tmp_path / "scratch.duckdb")))
-    outputs = []
-    for command in (["build"], ["docs", "generate"]):
-        places = ["--target-path", tmp_path, "--log-path", tmp_path]
-        done = subprocess.run(
-            [Path(sys.executable).with_name("dbt"), *command, *places], cwd=ROOT, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout
-        outputs.append(done.stdout)
-    assert "PASS int_flight_times::delays_survive_midnight" in outputs[0]
+def test_plain_dbt_builds_tests_and_documents_a_scratch_copy(small, tmp_path):
+    scratch = shutil.copy(small.published, tmp_path / "scratch.duckdb")
+    assert "PASS int_flight_times::delays_survive_midnight" in dbt(scratch, "build")
+    dbt(scratch, "docs", "generate")
     assert (tmp_path / "catalog.json").exists()

@@ -75,7 +75,9 @@ def stages_of(days: pl.DataFrame) -> list[Stage]:
     count = total // _ROWS_A_STAGE + 1
     totals = totals.select("row_date", stage=pl.col("row_count").cum_sum() * count // (total + 1))
     stages: list[Stage] = [{source: [] for source in DAILY_SOURCES} for _ in range(count)]
-    for source, day, stage in days.join(totals, "row_date").sort("row_date").select("source", "row_date", "stage").rows():
+    for source, day, stage in (
+        days.join(totals, "row_date").sort("row_date").select("source", "row_date", "stage").rows()
+    ):
         ranges = stages[stage][source]
         if ranges and day - date.fromisoformat(ranges[-1][1]) <= _GAP:
             ranges[-1][1] = str(day)

@@ -50,7 +50,9 @@ def _build(
         # A view changes only with its own SQL.
         selected = _with_working_models(manifest, affected if changed_sources is None and index == 0 else tables)
         variables = json.dumps({"changed_days": stage})
-        _invoke(folder, manifest, "build", "--resource-types", "model", "seed", "--vars", variables, "--select", *selected)
+        _invoke(
+            folder, manifest, "build", "--resource-types", "model", "seed", "--vars", variables, "--select", *selected
+        )
     # dbt keeps the file open after it returns.
     DuckDBConnectionManager._ENV.close()
     DuckDBConnectionManager.close_all_connections()

@@ -25,6 +25,7 @@ class Workspace:
         self.settings_file = self.root / "knockon.toml"
         self.inbox = self.root / "inbox"
         self.published = self.root / "warehouse.duckdb"
+        self.report = self.root / "report" / "index.html"
         self.private = self.root / ".knockon"
         self.last_failure = self.private / "last-failure.txt"
 

@@ -63,7 +63,7 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
     riskiest = scores.sort(LATE[1], "flight_id", descending=True).head(5).select(*FLIGHT_COLUMNS[1:], LATE[1])
     result.summary.append("Likeliest to arrive late:")
     result.summary += [
-        f"  {day} {carrier or ''}{number or ''} {a}-{b}: {chance:.0%}"
+        f"  {day} {carrier or ''}{number or ''} {a}-{b}: {min(chance, 0.99):.0%}{' or more' * (chance > 0.99)}"
         for day, carrier, number, a, b, chance in riskiest.rows()
     ]
     return result
@@ -84,7 +84,7 @@ def try_scenarios(
         raise UnusableInput(
             "The stored model has no weather terms. Load weather for the flights, and run `knockon copula` again."
         )
-    rows = []
+    rows, unknown = [], {}
     for name, values in {"as observed": {}, **scenarios}.items():
         if name not in PAPER_SCENARIOS and (
             unused := sorted(set(values) - set(scorer.encoder.means).union(scorer.columns))
@@ -100,6 +100,8 @@ def try_scenarios(
         changes |= earlier_delays(history, values)
         alike = record.filter(_at_least_as_bad(values, record.columns)) if values else record
         scores = scorer.score(flights.with_columns(**changes)).select(*LATE, "^expected_.*$").mean().row(0, named=True)
+        if missing := _not_modelled(values, scorer.columns):
+            scores, unknown[name] = dict.fromkeys(scores), missing
         rows.append(
             {
                 "scenario": name,
@@ -114,6 +116,9 @@ def try_scenarios(
         f"{'Scenario':26}{'Leaves late':>12}{'Arrives late':>14}  Cancelled or diverted in weather at least as bad"
     )
     for row in rows:
+        if missing := unknown.get(row["scenario"]):
+            result.summary.append(f"{row['scenario']:26}  unknown: the model learned without {missing}")
+            continue
         lost = "no such flight is loaded: this is extrapolation"
         if row["alike_flights"]:
             lost = f"{row['cancelled_or_diverted_share']:.1%} of {row['alike_flights']:,}"
@@ -124,13 +129,25 @@ def try_scenarios(
     return result
 
 
+def _not_modelled(values: dict[str, float], columns: list[str]) -> str | None:
+    """Weather that a scenario brings and the model has no term for, at either end. Its chances would be those without it."""
+
+    def at_either_end(name: str) -> str:
+        return name.removeprefix("origin_").removeprefix("dest_")
+
+    modelled = set(map(at_either_end, columns))
+    return next(
+        (at_either_end(name) for name, value in values.items() if value and at_either_end(name) not in modelled), None
+    )
+
+
 def _at_least_as_bad(values: dict[str, float], columns: list[str]) -> pl.Expr:
     """Whether either end of a flight had weather at least as bad as the scenario gives that end."""
     ends = [
         [
             pl.col(name) <= value if name.endswith("visibility_mi") else pl.col(name) >= value
             for name, value in values.items()
-            if name.startswith(end) and name in columns
+            if name.startswith(end) and name in columns and (value or name.endswith("visibility_mi"))
         ]
         for end in ("origin_", "dest_")
     ]

@@ -93,6 +93,7 @@ def describe_effects(result: JobResult) -> None:
     effects = result.tables.get("copula_effects", pl.DataFrame())
     if len(effects):
         result.summary.append("  Largest effects on the chance of arriving late:")
+        effects = effects.filter(pl.col("term") != "route_unknown_share")  # It only stands in for missing weather.
         top = effects.sort(pl.col("arrival_late_change").abs(), descending=True).head(4)
         result.summary += [
             f"    {term}, {change}: {100 * size:+.1f} points"

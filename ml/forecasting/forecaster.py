@@ -120,6 +120,8 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
     scales: dict[str, list] = {
         name: _centre_and_spread(getattr(training, name)) for name in ("past", "ahead", "demand")
     }
+    # Where a schedule hardly varied in training, one more flight must not count as a hundred deviations.
+    scales["demand"][1] = np.maximum(scales["demand"][1], 1).tolist()
     scales["target"] = _centre_and_spread(np.abs(training.target - training.usual), least_centre=0.1)[0]
     # Some ASPM exports count early flights as negative; otherwise no forecast is below 0.
     scales["least"] = np.nan_to_num(training.target).min(axis=(0, 1), initial=0).tolist()

@@ -36,6 +36,8 @@ def summarise(
         lines.append(
             f"{on_route:.0%} of the links lie on a flown route, which discovery does not see; of all pairs, {of_all:.0%}."
         )
+        if on_route <= of_all < 1:
+            lines.append("That is no more than chance, so suspect shared weather or airspace, not aircraft.")
     if series.left_out:
         lines.append(f"Left out for too few values, or values that never vary: {series.left_out} {noun}.")
     if series.weather is not None:

@@ -64,8 +64,10 @@ def train_twin(
     test = on_test_days(forecaster, later, test_start, inputs.slot_min)
     result = JobResult(examining.examine(forecaster, training, test.samples, seed))
     result.store("twin", forecaster.to_bytes(), timeline.day_before(test_start))
+    rows = test.rows(timeline, "test", ~np.isnan(test.samples.target), [DEFAULT, USUAL])
+    # The baseline is the same at every horizon.
     result.add(
-        "delay_forecasts", _named(test.rows(timeline, "test", ~np.isnan(test.samples.target), [DEFAULT]), airport)
+        "delay_forecasts", _named(rows.filter((pl.col("model") == DEFAULT) | (pl.col("horizon_min") == 60)), airport)
     )
     _score(result, airport, forecaster, test, inputs)
     return result
@@ -124,11 +126,14 @@ def forecast_twin(twin: Twin, airport: str, changes: dict[str, float]) -> JobRes
     forecasts = forecast(twin.forecaster, _changed(twin, changes))
     table = _named(forecasts.rows(twin.timeline, "forecast", np.array(True), [DEFAULT]), airport)
     table = table.with_columns(actual_min=None) if changes else table
+    # A measure without an interval has no record to learn from, as for arrivals in a file of departures.
+    table = table.filter(pl.col("lower_min").is_not_null().all().over("measure"))
+    measures = [measure.replace("_", " ") for measure in table["measure"].unique(maintain_order=True)]
     result = JobResult({"delay_forecasts": table})
     if changes:
         result.summary.append("What if " + ", ".join(f"{name} = {value:g}" for name, value in changes.items()) + ":")
     result.summary.append(
-        f"  {'UTC':7}{'Departure delay':22}{'Arrival delay':22}Excess taxi-out (min, with 80% intervals)"
+        f"  {'UTC':7}{''.join(name.capitalize().ljust(22) for name in measures)}(min, with 80% intervals)"
     )
     for (start,), slot in table.group_by("slot_start_utc", maintain_order=True):
         cells = [

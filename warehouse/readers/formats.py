@@ -2,9 +2,12 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,7 +15,17 @@ from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers.delimited import DelimitedGrid
 from knockon.warehouse.readers.grids import HEAD_ROWS, Cells, Grid, RowGrid
 from knockon.warehouse.readers.reports import holds_reports, report_grids
-from knockon.warehouse.readers.streams import HEAD_BYTES, Stream
+from knockon.warehouse.readers.streams import (
+    HEAD_BYTES,
+    MAX_IN_MEMORY_BYTES,
+    Stream,
+    check_packing,
+    check_size,
+    damage_named,
+)
+
+MAX_CELLS = 100_000_000
+MAX_PARQUET_ROWS = 500_000_000
 
 
 def open_grids(stream: Stream) -> list[Grid]:
@@ -44,6 +57,8 @@ class ParquetGrid:
             self._file = pyarrow.parquet.ParquetFile(io.BytesIO(stream.whole()) if stream.member else stream.path)
         except (pa.ArrowInvalid, OSError) as error:
             raise UnreadableFile(f"is cut short or damaged ({error})") from error
+        if self._file.metadata.num_rows > MAX_PARQUET_ROWS:
+            raise UnreadableFile(f"has more than the limit of {MAX_PARQUET_ROWS:,} rows; split it")
         self._names = self._file.schema_arrow.names
         sample = next(self._batches(HEAD_ROWS, self._names), None)
         self.head = [self._names] + [_as_text(row) for row in (sample.to_pylist() if sample else [])]
@@ -73,8 +88,11 @@ def _as_text(row: dict[str, object]) -> list[str]:
 def _worksheets(stream: Stream) -> list[Grid]:
     import fastexcel
 
+    content = stream.whole()
+    if content.startswith(b"PK"):
+        _check_workbook(content)
     try:
-        workbook = fastexcel.read_excel(stream.whole())
+        workbook = fastexcel.read_excel(content)
         sheets = [
             workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_arrow()
             for name in workbook.sheet_names
@@ -93,19 +111,49 @@ def _worksheets(stream: Stream) -> list[Grid]:
     return grids
 
 
+def _check_workbook(content: bytes) -> None:
+    """A sheet is read as one rectangle, so a stray cell in a far corner would take gigabytes."""
+    with damage_named(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_size(unpacked, 4 * MAX_IN_MEMORY_BYTES)
+        check_packing(unpacked, len(content))
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            sheet = archive.read(name)
+            # Only a cell with content counts: formatting often runs to the sheet's edge.
+            places = pl.DataFrame({"place": [sheet.decode(errors="replace")]}).select(
+                pl.col("place").str.extract_all(r'r="[A-Z]{1,3}\d{1,7}"[^>/]*>').explode()
+            )["place"]
+            column = places.str.extract("([A-Z]+)").unique().drop_nulls()
+            width = max(
+                (reduce(lambda total, letter: 26 * total + ord(letter) - 64, name, 0) for name in column), default=0
+            )
+            _check_cells(width * max(places.str.extract(r"(\d+)").drop_nulls().cast(int), default=0))
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise UnreadableFile(
+            f"spans more than the limit of {MAX_CELLS:,} cells; delete stray cells far from the table, or save it as CSV"
+        )
+
+
 def _html_table(page: str) -> Grid:
     import lxml.html
 
     if page.lower().count("<table") > page.lower().count("</table"):
         raise UnreadableFile("is cut short: its table never ends; get it again")
-    rows = [
-        [
-            " ".join(" ".join(cell.itertext()).split())
-            for cell in row.xpath("td|th")
-            for _ in range(1 if len(row) == 1 else min(int(re.sub(r"\D", "", cell.get("colspan", "")) or 1), 200))
-        ]
+    spans = [
+        [(cell, 1 if len(row) == 1 else _span(cell.get("colspan", ""))) for cell in row.xpath("td|th")]
         for row in lxml.html.fromstring(page.encode(), parser=lxml.html.HTMLParser(encoding="utf-8")).iter("tr")
+    ]
+    _check_cells(sum(span for row in spans for _, span in row))
+    rows = [
+        [text for cell, span in row for text in [" ".join(" ".join(cell.itertext()).split())] * span] for row in spans
     ]
     if not rows:
         raise UnreadableFile("is a web page without a table")
     return RowGrid(rows)
+
+
+def _span(colspan: str) -> int:
+    return min(int(re.sub(r"\D", "", colspan)[:9] or 1), 200)

@@ -17,6 +17,8 @@ from knockon.warehouse.errors import UnreadableFile
 MAX_FILE_BYTES = 64 << 30
 MAX_IN_MEMORY_BYTES = 512 << 20
 MAX_LINE_BYTES = 1 << 20
+# Real tables pack to a tenth or a thirtieth. Small files may pack better, so the ratio binds only past this size.
+MAX_PACKING, _FREE_BYTES = 200, 64 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
 _ENCODINGS = ["utf_16", "utf_8", "gb18030", "cp1252"]  # Strictest first: UTF-16 counts only with its byte order mark.
@@ -37,7 +39,7 @@ class Stream:
 
     @contextmanager
     def open(self) -> Iterator[Any]:
-        with _damage_named():
+        with damage_named():
             if self.member is not None:
                 with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as file:
                     yield file
@@ -72,31 +74,34 @@ class Stream:
             source: IO[Any] = file if is_native else io.TextIOWrapper(file, encoding, errors="replace")
             total = 0
             while block := source.read(size):
-                rest = source.readline(MAX_LINE_BYTES)
-                if len(rest) == MAX_LINE_BYTES:
-                    raise UnreadableFile(f"has a line of more than {MAX_LINE_BYTES >> 20} MB, which is the limit")
-                block = block + rest if is_native else (block + rest).encode()
+                block += source.readline(MAX_LINE_BYTES + 1)
+                block = block if is_native else block.encode()
+                _check_lines(block)
                 if block.count(b'"', block.rfind(b"\n", 0, -1) + 1) % 2:  # A quoted value runs on to the next line.
                     more = source.readline(MAX_LINE_BYTES)
                     block += more if is_native else more.encode()
                 total += len(block)
                 check_size(total, MAX_FILE_BYTES)
+                check_packing(total, self.path.stat().st_size)
                 yield block
 
 
 def streams_in(path: Path) -> list[Stream]:
     """The file itself, or the data files in it if it is a zip archive."""
-    with _damage_named():
+    with damage_named():
         check_size(path.stat().st_size, MAX_FILE_BYTES)
         with path.open("rb") as file:
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                _probe_gzip(file)
             if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
                 return [Stream(path)]
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-    is_workbook = any(member.filename == "xl/workbook.xml" for member in members)
-    check_size(sum(member.file_size for member in members), 4 * MAX_IN_MEMORY_BYTES if is_workbook else MAX_FILE_BYTES)
-    if is_workbook:
+    if any(member.filename == "xl/workbook.xml" for member in members):
         return [Stream(path)]
+    unpacked = sum(member.file_size for member in members)
+    check_size(unpacked, MAX_FILE_BYTES)
+    check_packing(unpacked, path.stat().st_size)
     if any(member.flag_bits & 1 for member in members):
         raise UnreadableFile("is protected by a password; unpack it first")
     streams = [Stream(path, member.filename) for member in members if is_data_file(member.filename)]
@@ -105,13 +110,37 @@ def streams_in(path: Path) -> list[Stream]:
     return streams
 
 
+def _probe_gzip(file: IO[bytes]) -> None:
+    """A gzip file does not state its size, so its start stands for it, and `blocks` counts the rest as it comes."""
+    unpacked, total = gzip.GzipFile(fileobj=file), 0
+    while piece := unpacked.read(HEAD_BYTES * 4):
+        total += len(piece)
+        check_packing(total, file.tell())
+        if total < MAX_PACKING * file.tell() // 4:
+            break
+    file.seek(0)
+
+
+def _check_lines(block: bytes) -> None:
+    start = 0
+    while start + MAX_LINE_BYTES < len(block):
+        if (end := block.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)) < 0:
+            raise UnreadableFile(f"has a line of more than {MAX_LINE_BYTES >> 20} MB, which is the limit")
+        start = end + 1
+
+
+def check_packing(unpacked: int, packed: int) -> None:
+    if unpacked > max(_FREE_BYTES, MAX_PACKING * packed):
+        raise UnreadableFile(f"unpacks to more than {MAX_PACKING} times its size, which is the limit; unpack it first")
+
+
 def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise UnreadableFile(f"is larger, unpacked, than the limit of {limit / 2**30:g} GB for its format; split it")
 
 
 @contextmanager
-def _damage_named() -> Iterator[None]:
+def damage_named() -> Iterator[None]:
     try:
         yield
     except (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error) as error:

@@ -1,6 +1,8 @@
 """The worker that runs Great Expectations."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +62,7 @@ class Checker:
 
 def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
     """Relations that together cover the suite's rows. Whole days stay together, and so do repeats of a key."""
-    # A small airport, as a literal: DuckDB then reads only its rows.
-    [(airport,)] = connection.execute(
-        "select coalesce(first(airport order by abs(departures - 2000), airport), '') from marts.airports"
-    ).fetchall()
-    rows = f"(select * from {suite.table} where {suite.where.replace('$airport', str(ConstantExpression(airport)))})"
+    rows = f"(select * from {suite.table} where {suite.where})"
     if suite.day is None:
         yield rows
         return
@@ -90,12 +88,40 @@ def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: st
     return [", ".join(f"{name}={value}" for name, value in zip(names, row, strict=True)) for row in found.fetchall()]
 
 
+@contextmanager
+def _small_airports_flights(connection: DuckDBPyConnection, days: str) -> Iterator[str]:
+    """Cut marts.flights down for a while, so that checking a view does not read years of them. Gives the airport as SQL."""
+    [(code,)] = connection.execute(
+        "select coalesce(first(airport order by departures = 0, abs(departures - 2000), airport), '') from marts.airports"
+    ).fetchall()
+    airport = str(ConstantExpression(code))
+    connection.begin()
+    try:
+        connection.execute(
+            f"create or replace table marts.flights as from marts.flights where ({days}) and {airport} in (origin, dest)"
+        )
+        yield airport
+    finally:
+        connection.rollback()
+
+
 def prepare() -> Callable[..., list[dict[str, Any]]]:
     checker = Checker()
 
     def check_models(database: str, models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
-        with connect(Path(database), read_only=True, memory="1GB") as connection:
-            suites = [suite.on_days(models[suite.model]) for suite in SUITES if suite.model in models]
-            return [check for suite in suites for check in checker.check(connection, suite)]
+        suites, checks = [suite for suite in SUITES if suite.model in models], []
+        with connect(Path(database), memory="1GB") as connection:
+            for suite in (suite for suite in suites if not suite.is_view):
+                checks += checker.check(connection, replace(suite, where=_within(suite.day, models[suite.model])))
+            with _small_airports_flights(connection, _within("flight_date", models.get("flights"))) as airport:
+                for suite in (suite for suite in suites if suite.is_view):
+                    checks += checker.check(connection, replace(suite, where=suite.where.replace("$airport", airport)))
+        return checks
 
     return check_models
+
+
+def _within(day: str | None, ranges: list[list[str]] | None) -> str:
+    if ranges is None:
+        return "true"
+    return " or ".join(f"({day} >= date '{first}' and {day} < date '{last}' + 1)" for first, last in ranges) or "false"

@@ -1,6 +1,6 @@
 """What must hold of each mart. Dirt in the files is repaired or set aside earlier, so a breach here is a fault."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -25,11 +25,9 @@ class Suite:
     def model(self) -> str:
         return self.table.split(".")[1]
 
-    def on_days(self, ranges: list[list[str]] | None) -> "Suite":
-        if ranges is None:
-            return self
-        days = [f"({self.day} >= date '{first}' and {self.day} < date '{last}' + 1)" for first, last in ranges]
-        return replace(self, where=" or ".join(days) or "false")
+    @property
+    def is_view(self) -> bool:
+        return self.where != "true"
 
 
 def unique(*columns: str) -> Rule:
@@ -152,7 +150,7 @@ SUITES = [
         "marts.route_weather",
         "flight_id, position, hour_utc",
         [unique("flight_id", "position", "hour_utc"), known("cell_id", "hour_utc"), *_WEATHER_RANGES],
-        where="flight_id in (select flight_id from marts.flight_weather limit 2000)",
+        where="flight_id in (select flight_id from marts.flights order by flight_id limit 2000)",
     ),
     Suite(
         "marts.flight_weather",

@@ -1,0 +1,128 @@
+"""What a report is made of. Each chart and table keeps the query that filled it."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from math import isfinite
+from textwrap import dedent
+from typing import Any
+
+import altair as alt
+from duckdb import ConstantExpression, DuckDBPyConnection
+
+BLUE, ORANGE, GREY, INK, TEAL = "#2563a8", "#d9622b", "#9aa5b1", "#1f2933", "#2a9d8f"
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Rows:
+    sql: str
+    values: list[Row]
+
+
+class Warehouse:
+    def __init__(self, connection: DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def rows(self, sql: str, **texts: object) -> Rows:
+        """`{name}` becomes a literal, so that the query can be shown, and run, as it stands."""
+        sql = dedent(sql).strip().format(**{name: ConstantExpression(text) for name, text in texts.items()})
+        result = self._connection.execute(sql)
+        names = [column[0] for column in result.description or ()]
+        return Rows(sql, [dict(zip(names, row, strict=True)) for row in result.fetchall()])
+
+    def one(self, sql: str, **texts: object) -> Row:
+        return next(iter(self.rows(sql, **texts).values), {})
+
+    def runs(self, job: str) -> list[Row]:
+        return self.rows("from latest.runs where job = {job} order by subject", job=job).values
+
+    def metrics(self, run: Row) -> dict[tuple[str, str | None, str], float]:
+        """By model, slice and name."""
+        found = self.rows("from results.metrics where run_id = {run}", run=run["run_id"]).values
+        return {(row["model"], row["slice"], row["name"]): row["value"] for row in found}
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    rows: Rows
+    chart: alt.TopLevelMixin
+    height: int = 240
+    is_wide: bool = False
+    more: dict[str, Rows] = field(default_factory=dict)  # Other data that the chart names.
+    shapes: dict[str, Any] = field(default_factory=dict)  # GeoJSON that it names.
+    kind: str = "chart"
+
+    def specification(self) -> dict[str, Any]:
+        """Vega-Lite, with the data inside it."""
+        datasets = {
+            name: [{column: _plain(value) for column, value in row.items()} for row in rows.values]
+            for name, rows in {"rows": self.rows, **self.more}.items()
+        }
+        datasets |= {name: [shape] for name, shape in self.shapes.items()}
+        return {**self.chart.to_dict(validate=False), "datasets": datasets, "width": "container", "height": self.height}
+
+    @property
+    def sql(self) -> list[str]:
+        return [rows.sql for rows in (self.rows, *self.more.values())]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    rows: Rows
+    is_wide: bool = True
+    kind: str = "table"
+
+    @property
+    def sql(self) -> list[str]:
+        return [self.rows.sql]
+
+
+@dataclass
+class Panel:
+    """One run's part of a section. Parts without rows are left out."""
+
+    label: str
+    parts: list[Figure | Table]
+    findings: list[str] = field(default_factory=list)
+    runs: list[Row] = field(default_factory=list)
+    has_simulated_data: bool = False
+
+    def __post_init__(self) -> None:
+        self.parts = [part for part in self.parts if part.rows.values]
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.has_simulated_data or any(run["is_simulated"] for run in self.runs)
+
+    @property
+    def is_stale(self) -> bool:
+        return any(run["is_stale"] for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    question: str
+    panels: list[Panel]
+    command: str = ""  # What fills it, if it can be empty.
+    is_stacked: bool = False  # Whether all panels show at once, or one at a time.
+
+
+def chart(data: str = "rows") -> alt.Chart:
+    return alt.Chart(alt.NamedData(data))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return f"{value.isoformat()}Z"  # With a UTC scale, a clock reads the same in every reader's zone.
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, float | Decimal):
+        return float(f"{value:.6g}") if isfinite(value) else None
+    return value

@@ -1,0 +1,67 @@
+"""Other programs that read the warehouse."""
+
+import json
+import subprocess
+import sys
+
+import polars as pl
+from conftest import HEADER, blocks, flight
+
+from knockon.warehouse.workspace import connect
+
+OLD_CLIENT = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+import duckdb
+assert duckdb.__version__.startswith("1.1."), duckdb.__version__
+def count(connection):
+    print(connection.sql("select count(*) from marts.flights").fetchone()[0], flush=True)
+with duckdb.connect(sys.argv[2], read_only=True) as connection:
+    tables = connection.sql("select table_schema || '.' || table_name from information_schema.tables").fetchall()
+    for query in [f"from {table} limit 5" for (table,) in tables] + json.loads(sys.argv[3]):
+        connection.sql(query).fetchall()
+    count(connection)
+    sys.stdin.readline()
+    count(connection)
+count(duckdb.connect(sys.argv[2], read_only=True))
+"""
+
+
+def test_duckdb_1_1_reads_every_table_and_recipe_and_sees_a_load_once_it_reconnects(small, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path / "old", "duckdb==1.1.3"], check=True
+    )
+    small.run("load", small.write("more.csv", HEADER, flight(number=3)))
+    command = [
+        sys.executable,
+        "-c",
+        OLD_CLIENT,
+        tmp_path / "old",
+        small.published,
+        json.dumps(blocks("sql", "recipes.md")),
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
+        assert client.stdout.readline() == "3\n"
+        small.run("load", small.write("later.csv", HEADER, flight(number=4)))
+        assert client.communicate("\n")[0].split() == ["3", "4"]
+
+
+def test_a_users_own_tables_outlive_a_full_rebuild(small):
+    with connect(small.published) as connection:
+        connection.execute("create schema working; create table working.notes as select 1")
+        connection.execute("create table marts.mine as select 2; create view late as from marts.flights")
+    small.write("knockon.toml", "[airports.JFK]", 'name = "Idlewild"')
+    assert "Building the marts" in small.run("network").err
+    assert small.one("select (from working.notes), (from marts.mine), count(*) from late") == (1, 2, 2)
+
+
+def test_an_export_holds_the_tables_rows_and_says_that_they_are_simulated(simulated, tmp_path):
+    simulated.run("network")
+    folder = tmp_path / "it's {{ here }}"
+    assert "SIMULATED" in simulated.run("export", folder).out
+    for table in ("marts.flights", "latest.causal_edges", "ops.files"):
+        file = folder / f"{table.replace('.', '/')}.parquet"
+        assert pl.read_parquet(file).rows() == simulated.rows(f"from {table}") != []
+    assert pl.read_parquet_metadata(file)["has_simulated_data"] == "true"
+    assert "is no table" in simulated.run("export", folder, "--table", "marts.flights; drop", expect=1).err
+    assert "inbox" in simulated.run("export", simulated.root / "inbox/out", expect=1).err

@@ -1,0 +1,57 @@
+import signal
+import time
+
+import httpx
+import psutil
+from conftest import HEADER, flight
+
+
+def eventually(find, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(1)
+    return found
+
+
+def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
+    small.write("knockon.toml", "[refresh]", 'cron = "* * * * *"')
+    small.write("inbox/more.csv", HEADER, flight(number=3))
+    process = small.start("serve", "--port", 0)
+    try:
+        address = next(line for line in process.stdout if "http://127.0.0.1" in line).split()[-1]
+
+        def listed(kind):
+            return httpx.post(f"{address}/api/{kind}/filter", timeout=60).json()
+
+        [run, *_] = eventually(
+            lambda: [run for run in listed("flow_runs") if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
+        )
+        assert run["state_type"] == "COMPLETED" and run["auto_scheduled"], run["state"]
+        assert small.one("select count(*) from marts.flights") == 3
+        eventually(lambda: any("Great Expectations" in log["message"] for log in listed("logs")))
+        assert any("1 loaded" in artifact["data"] for artifact in listed("artifacts"))
+        eventually(lambda: {"load", "network"} <= {task["name"].split("-")[0] for task in listed("task_runs")})
+        assert "<html" in httpx.get(address, follow_redirects=True).text
+        foreign = httpx.get(f"{address}/api/health", headers={"Origin": "http://elsewhere.example"})
+        assert "access-control-allow-origin" not in foreign.headers
+        assert "already being served" in small.run("serve", expect=1).err
+        helpers = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+        assert all(helper.status() == psutil.STATUS_ZOMBIE for helper in psutil.wait_procs(helpers, 10)[1])
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def test_a_wrong_schedule_is_named_before_a_server_starts(small):
+    small.write("knockon.toml", "[refresh]", 'cron = "every day"')
+    assert "no cron expression" in small.run("serve", expect=1).err
+
+
+def test_a_configured_server_that_is_down_is_one_message(small, closed_port, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{closed_port}/api")
+    with small.start("refresh") as process:
+        error = process.communicate()[1]
+    assert process.returncode == 1 and "does not answer" in error and "Traceback" not in error
