@@ -171,6 +171,14 @@ def status(context: typer.Context) -> None:
     show_status(context.obj)
 
 
+@app.command()
+def dictionary(context: typer.Context) -> None:
+    """Describe every table and column, in Markdown."""
+    from knockon.flows.inspecting import show_dictionary
+
+    show_dictionary(context.obj)
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager's stop tidies up as Ctrl-C does.
     try:

@@ -1,4 +1,4 @@
-"""`sql` and `status`. They import nothing but DuckDB, so that they answer at once."""
+"""`sql`, `status` and `dictionary`. They import nothing but DuckDB, so that they answer at once."""
 
 import csv
 import sys
@@ -44,6 +44,18 @@ _RUNS = """
         or run_id in (select run_id from latest.runs)
     order by job, subject, started_at_utc desc
 """
+_DESCRIPTIONS = """
+    select schema_name || '.' || table_name, trim(any_value(tables.comment), ' ' || chr(10)),
+        list((column_name, data_type, coalesce(columns.comment, '')) order by column_index)
+    from (
+        select schema_name, table_name, comment from duckdb_tables()
+        union all select schema_name, view_name, comment from duckdb_views()
+    ) as tables
+    join duckdb_columns() as columns using (schema_name, table_name)
+    where schema_name in ('marts', 'results', 'ops') and tables.comment is not null
+    group by schema_name, table_name
+    order by schema_name = 'ops', schema_name, table_name
+"""
 
 
 def run_sql(workspace: Workspace, query: str, as_csv: bool) -> None:
@@ -65,6 +77,18 @@ def show_status(workspace: Workspace) -> None:
         print("Nothing is loaded yet. Start with `knockon load`.")
     if workspace.last_failure.exists():
         print(f"\nThe last command failed, at {workspace.last_failure.read_text(encoding='utf-8')}")
+
+
+def show_dictionary(workspace: Workspace) -> None:
+    print(
+        "# Data dictionary\n\n`knockon dictionary` writes this page from the dbt descriptions that a warehouse stores."
+    )
+    print("Each table of `results` also has a view in `latest`, with the same columns.")
+    with workspace.read() as connection:
+        for table, description, columns in connection.execute(_DESCRIPTIONS).fetchall():
+            print(f"\n## {table}\n\n{description}\n\n| Column | Type | Meaning |\n| --- | --- | --- |")
+            for name, data_type, meaning in columns:
+                print(f"| `{name}` | {data_type.lower()} | {' '.join(meaning.split())} |")
 
 
 def _write_csv(result: duckdb.DuckDBPyConnection) -> None:

@@ -139,7 +139,7 @@ def test_a_file_that_tells_which_airport_an_id_is_mends_other_days(small):
 
 def test_a_workspace_of_the_first_release_is_upgraded_whole(simulated):
     simulated.run("network")
-    counts = "select (select count(*) from marts.flights), count(*), (select is_stale from latest.runs) from latest.causal_edges"
+    counts = "select (select count(*) from marts.flights), count(*), (select max(is_stale) from latest.runs) from latest.causal_edges"
     before = simulated.one(counts)
     with duckdb.connect(simulated.published) as connection:
         for table in ("ops.built_days", "raw.unloaded_files", "ops.flight_codes", "ops.stations"):
@@ -148,7 +148,7 @@ def test_a_workspace_of_the_first_release_is_upgraded_whole(simulated):
             connection.execute(f"alter table results.runs drop {column}")
         connection.execute("alter table raw.files drop stamp; update ops.workspace set sources_digest = 'first'")
         connection.execute("update ops.built_from set digest = 'first' where source = 'models'")
-    for command in (["status"], ["report"], ["load", simulated.root / "files"]):
+    for command in (["status"], ["report"], ["prune"], ["network", "--window", "150d"]):
         simulated.run(*command)
     assert simulated.one(counts) == before
     assert "Updating" in simulated.run("load", simulated.write("more.csv", HEADER, flight())).err

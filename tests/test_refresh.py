@@ -1,9 +1,10 @@
 """What a refresh does and leaves out. Prefect's part is in test_flows.py."""
 
+import shutil
 import threading
 
 import pytest
-from conftest import HEADER, flight
+from conftest import HEADER, Workspace, flight
 
 from knockon.flows import orchestration, refresh, runs
 from knockon.warehouse import building
@@ -167,3 +168,15 @@ def test_pruning_keeps_what_is_shown_and_gives_space_back(simulated):
     assert simulated.published.stat().st_size < size - 10e6
     assert simulated.rows(described) == comments and simulated.one("from mine") == 42
     assert simulated.one("select tags['storage_version'] from duckdb_databases() where not internal").startswith("v1.0")
+
+
+def test_a_moved_workspace_does_not_load_its_inbox_again(small, tmp_path):
+    configure(small)
+    small.write("inbox/more.csv", HEADER, flight(number=3))
+    small.run("refresh")
+    moved = Workspace(shutil.move(small.root, tmp_path / "moved"))
+    assert "dbt" not in moved.run("refresh").err
+    assert moved.one("select count(*), arg_max(path, file_id) from ops.files") == (
+        2,
+        str(moved.root / "inbox/more.csv"),
+    )

@@ -55,8 +55,10 @@ def load_file(draft: Draft, path: Path, hints: FileHints, mappings: dict[str, Ma
     with naming(path):
         streams_in(path)  # Refuses what is past the limits before it is hashed.
         stamp = stamp_of(path)
-        if not draft.is_empty and _is_loaded(draft.reader(), path, stamp, hints, mappings):
-            return LoadedFile(path)
+        if not draft.is_empty:
+            _follow_move(draft, path)
+            if _is_loaded(draft.reader(), path, stamp, hints, mappings):
+                return LoadedFile(path)
         batches = read_file(path, hints, mappings)
         first = list(islice(batches, 1))  # Most bad files show here, before anything costly has started.
         warm_up(draft)
@@ -76,6 +78,17 @@ def stamp_of(path: Path) -> str:
     """The change time is there for copies that keep the modification time."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _follow_move(draft: Draft, path: Path) -> None:
+    """Otherwise moving a workspace would load its whole inbox a second time."""
+    namesakes = "select path, sha256 from raw.files where parse_filename(path) = parse_filename(?) order by file_id"
+    known = dict(draft.reader().execute(namesakes, [as_text(path)]).fetchall())
+    gone = {sha256: old for old, sha256 in known.items() if not Path(old).exists()}
+    if gone and as_text(path) not in known and (old := gone.get(sha256_of(path))):
+        with draft.transaction() as connection:
+            for table in ("raw.files", "ops.files"):
+                connection.execute(f"update {table} set path = ? where path = ?", [as_text(path), old])
 
 
 def _is_loaded(
@@ -140,7 +153,7 @@ def _insert(
             *(counts["simulated"] > 0, counts["parsed"] + counts["rejected"], counts["footers"]),
         ],
     )
-    connection.execute("delete from raw.unloaded_files where path = ?", [as_text(path)])
+    connection.execute("delete from raw.unloaded_files where sha256 = ?", [sha256.result()])
     earlier = "select file_id, sha256 = ? or rows_read = 0 from raw.files where path = ? and file_id < ?"
     for old_id, is_void in connection.execute(earlier, [sha256.result(), as_text(path), file_id]).fetchall():
         loaded.rows_replaced += _replace(connection, old_id, file_id, sorted(loaded.layouts, key=str), is_void)

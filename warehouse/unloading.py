@@ -48,5 +48,7 @@ def unload_file(draft: Draft, file: FileRecord) -> int:
 
 
 def was_unloaded(connection: DuckDBPyConnection, path: Path) -> bool:
-    hashes = connection.execute("select sha256 from raw.unloaded_files where path = ?", [as_text(path)]).fetchall()
+    hashes = connection.execute(
+        "select sha256 from raw.unloaded_files where parse_filename(path) = parse_filename(?)", [as_text(path)]
+    ).fetchall()
     return bool(hashes) and (sha256_of(path),) in hashes

@@ -60,9 +60,10 @@ def _parse_column(
     for index, cell in enumerate(map(clean, column.dictionary.to_pylist())):
         try:
             values.append(None if cell is None else parser.parse(cell, spelling))
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:
             values.append(None)
-            problems[index] = f"{name.strip()} {str(cell)[:60]!r} {error}"
+            cause = error if isinstance(error, ValueError) else "holds a number that is out of range"
+            problems[index] = f"{name.strip()} {str(cell)[:60]!r} {cause}"
     indices = pl.Series(column.indices)
     reasons = indices.replace_strict(problems, default=None, return_dtype=pl.String) if problems else None
     return pl.Series(values, dtype=parser.dtype).gather(indices), reasons
