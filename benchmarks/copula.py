@@ -14,13 +14,13 @@ import polars as pl
 from measuring import knockon, print_table, read
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from knockon.ml.copula.design import choose_terms, column_of, learn_encoder
+from knockon.ml.copula.design import choose_terms, columns_of, learn_encoder
 from knockon.ml.copula.fitting import fit, standard_errors
 from knockon.ml.copula.model import Flights, Model
 from knockon.ml.copula.settings import PREDICT, Terms
 from knockon.ml.scoring import log_loss
 
-COLUMNS = list(dict.fromkeys(map(column_of, PREDICT.used())))
+COLUMNS = columns_of(PREDICT.used())
 
 
 def timed_fit(model: Model, flights: Flights) -> tuple[float, float]:

@@ -6,28 +6,21 @@ python benchmarks/loading.py FOLDER_OF_A_YEAR_OF_PARQUET
 import statistics
 import sys
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 
 import duckdb
+import peers
 from measuring import KNOCKON, knockon, measure, print_table
 
-BARE = """
-import sys, duckdb
-connection = duckdb.connect(sys.argv[1])
-connection.execute('''
-    create table flights as
-    select distinct on (FlightDate, Reporting_Airline, Flight_Number_Reporting_Airline, Origin, Dest, CRSDepTime)
-        FlightDate, Reporting_Airline, Flight_Number_Reporting_Airline, Tail_Number, Origin, Dest, DepDelay, ArrDelay,
-        Cancelled, timezone(tz, FlightDate + to_minutes(CRSDepTime::int // 100 * 60 + CRSDepTime::int % 100)) as utc
-    from read_csv($flights) join read_csv($airports) on Origin = iata
-''', {'flights': sys.argv[2] + '/*.csv', 'airports': sys.argv[3]})
-connection.execute('''
-    create table series as
-    select Origin, epoch(utc)::bigint // 3600 as hour, count(*), avg(if(Cancelled = 1, 180, least(greatest(DepDelay, 0), 180)))
-    from flights group by all
-''')
-"""
+BARE = peers.load(
+    "FlightDate",
+    "Reporting_Airline",
+    "Flight_Number_Reporting_Airline",
+    "Tail_Number",
+    "CRSDepTime",
+    "DepDelay",
+    "ArrDelay",
+)
 
 
 def full_width_columns() -> dict[str, str]:
@@ -99,8 +92,7 @@ def main(source: Path) -> None:
         size = sum(file.stat().st_size for file in (folder / "csv").iterdir()) / 1e9
         rows = []
         for attempt in range(2):
-            airports = files("airportsdata") / "airports.csv"
-            bare = measure(sys.executable, "-c", BARE, folder / f"bare{attempt}.duckdb", folder / "csv", airports)
+            bare = measure(sys.executable, "-c", BARE.program, folder, *(folder / "csv").iterdir())
             ours = knockon(folder / f"workspace{attempt}", "load", folder / "csv")
             rows.append((f"{size:.1f} GB", bare, ours, f"{ours.seconds / bare.seconds:.2f}"))
         print_table(("CSV", "Bare DuckDB", "knockon load", "Ratio"), rows)

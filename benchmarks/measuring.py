@@ -30,7 +30,7 @@ def measure(*command: object) -> Cost:
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while True:
         try:
-            output, errors = process.communicate(timeout=0.2)
+            output, errors = process.communicate(timeout=0.1)
             break
         except subprocess.TimeoutExpired:
             with contextlib.suppress(psutil.Error):

@@ -1,17 +1,17 @@
 """The `copula` jobs: fit, score planned flights, try scenarios."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from knockon.flows.copula_features import Features
 from knockon.flows.models import StoredModel, stored_model
-from knockon.flows.runs import Period, Run, ensure_marts, record
+from knockon.flows.period import ALL_DAYS, Period
+from knockon.flows.runs import Run, ensure_marts, record
 from knockon.flows.session import Session, say
 from knockon.ml.copula.applying import PAPER_SCENARIOS, score_planned, try_scenarios
 from knockon.ml.copula.job import fit_copulas
-from knockon.ml.copula.reporting import FLIGHT_COLUMNS
 from knockon.ml.copula.scoring import Scorer
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import UserError
@@ -20,19 +20,7 @@ from knockon.warehouse.previewing import preview_flights
 from knockon.warehouse.settings import FileHints
 
 _SOURCES = ("flights", "airport_ids", "user_airports", "weather", "aspm", "surface")
-_ALWAYS = (*FLIGHT_COLUMNS, "departure_lateness_min", "arrival_lateness_min")
-_FLOWN = "departure_lateness_min is not null and arrival_lateness_min is not null and departure_period is not null"
 _SCENARIO_FLIGHTS = 20_000
-
-
-def _features(
-    session: Session, columns: list[str], where: str, parameters: dict[str, object], ending: str = ""
-) -> pl.DataFrame:
-    known = session.query("describe marts.copula_features")["column_name"].to_list()
-    if unknown := [column for column in columns if column not in known]:
-        raise UserError(f"{unknown[0]} is no column of marts.copula_features. It has: {', '.join(known)}.")
-    chosen = ", ".join(dict.fromkeys([*_ALWAYS, *columns]))
-    return session.query(f"select {chosen} from marts.copula_features where {where} {ending}", parameters)
 
 
 def _fitted(session: Session, purpose: str) -> StoredModel:
@@ -44,7 +32,7 @@ def _fitted(session: Session, purpose: str) -> StoredModel:
 
 @dataclass(frozen=True)
 class CopulaJob:
-    period: Period = field(default_factory=Period)
+    period: Period = ALL_DAYS
     seed: int = 0
     as_published: bool = False
 
@@ -52,15 +40,15 @@ class CopulaJob:
         ensure_marts(session)
         settings = session.settings.copula
 
-        def read(columns: list[str]) -> pl.DataFrame:
-            where = f"{_FLOWN} and flight_date between $first and $last"
-            rows = _features(session, columns, where, self.period.bounds, "order by flight_date, origin, flight_id")
-            session.draft.close()  # Frees DuckDB's gigabytes for the fit.
-            return rows
+        def work() -> JobResult:
+            features = Features.of(session, self.period)
+            result = fit_copulas(features.all, settings, self.as_published, self.seed, say)
+            result.summary[:0] = features.notes
+            return result
 
         parameters = settings.model_dump(exclude={"scenarios"}, exclude_unset=True)
         run = Run("copula", "", parameters, self.seed, self.period, ["as-published"] * self.as_published, _SOURCES)
-        record(session, run, partial(fit_copulas, read, settings, self.as_published, self.seed, say))
+        record(session, run, work)
 
 
 @dataclass(frozen=True)
@@ -101,7 +89,7 @@ class ScenarioJob:
     dest: str | None = None
     airport: str | None = None
     carrier: str | None = None
-    period: Period = field(default_factory=Period)
+    period: Period = ALL_DAYS
     own: dict[str, float] = field(default_factory=dict)
 
     def __call__(self, session: Session) -> None:
@@ -118,32 +106,27 @@ class ScenarioJob:
         subject = ", ".join(f"{name} {value}" for name, value in chosen.items()) or "all flights"
 
         def work() -> JobResult:
-            where = " and ".join(
-                [
-                    _FLOWN,
-                    "flight_date between $first and $last",
-                    "route_cells is not null",
-                    *map(tests.__getitem__, chosen),
-                ]
-            )
-            # Ids are hashes, so the lowest are a fair and repeatable sample.
-            ending = f"order by hash(flight_id) limit {_SCENARIO_FLIGHTS}"
-            flights = _features(session, [*scorer.columns, "route_cells"], where, chosen | self.period.bounds, ending)
+            columns, has_weather = [*scorer.columns, "route_cells"], "route_cells is not null"
+            features = Features.of(session, ALL_DAYS)
+            history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, has_weather, {})
+            flights = history.head(_SCENARIO_FLIGHTS)
+            if chosen or self.period != ALL_DAYS:
+                features, where = (
+                    Features.of(session, self.period),
+                    " and ".join([has_weather, *map(tests.__getitem__, chosen)]),
+                )
+                flights = features.sample(columns, _SCENARIO_FLIGHTS, where, chosen)
             if flights.is_empty():
                 raise UserError("None of these flights has both of its delays and its weather loaded.")
             weather = session.query(
                 "select columns('^(origin|dest)_'), coalesce(is_cancelled or is_diverted, false) as is_lost"
                 " from marts.flight_weather join marts.flights using (flight_id)"
             )
-            everywhere = f"{_FLOWN} and route_cells is not null"
-            history = _features(
-                session, scorer.columns, everywhere, {}, f"order by hash(flight_id) limit {10 * _SCENARIO_FLIGHTS}"
-            )
             result = try_scenarios(scorer, flights, scenarios, weather, history)
             result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(
                 selection=pl.lit(subject)
             )
-            result.summary.insert(0, f"For {subject}, averaged over {len(flights):,} flights:")
+            result.summary[:0] = [*features.notes, f"For {subject}, averaged over {len(flights):,} flights:"]
             return result
 
         parameters = {"scenarios": scenarios, "model": fitted.run_id}

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from knockon.flows.models import StoredModel, stored_model
-from knockon.flows.runs import Period, Run, Work, ensure_marts, record, record_each
+from knockon.flows.period import ALL_DAYS, Period
+from knockon.flows.runs import Run, Work, ensure_marts, record, record_each
 from knockon.flows.session import Session
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import UserError
@@ -52,7 +53,7 @@ def data_end(session: Session, airport: Airport) -> datetime:
 @dataclass(frozen=True)
 class ForecastJob(ABC):
     airports: Sequence[str]
-    period: Period = field(default_factory=Period)
+    period: Period = ALL_DAYS
     seed: int = 0
     as_published: bool = False
     as_of: datetime | None = None  # Local time.
@@ -134,6 +135,6 @@ class ForecastJob(ABC):
         experiments = ["what-if"] * bool(self.what_if)
         record(
             session,
-            Run(f"{self.name} forecast", airport.code, parameters, self.seed, Period(), experiments, SOURCES),
+            Run(f"{self.name} forecast", airport.code, parameters, self.seed, ALL_DAYS, experiments, SOURCES),
             dated,
         )

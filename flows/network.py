@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from knockon.flows.runs import Period, Recorded, Run, Work, ensure_marts, record, record_each
+from knockon.flows.period import ALL_DAYS, Period
+from knockon.flows.runs import Recorded, Run, Work, ensure_marts, record, record_each
 from knockon.flows.session import Session, say
 from knockon.ml.network.job import Geography, Recipe, find_network
 from knockon.ml.network.series import Series, airport_series, general_series
@@ -63,7 +64,7 @@ def read_series(session: Session, period: Period, event: str = "departure", as_p
 @dataclass(frozen=True)
 class NetworkJob:
     recipe: Recipe = field(default_factory=Recipe)
-    period: Period = field(default_factory=Period)
+    period: Period = ALL_DAYS
     delay: Literal["departure", "arrival"] = "departure"
     series_file: Path | None = None
     hints: FileHints = field(default_factory=FileHints)
@@ -115,7 +116,7 @@ class NetworkJob:
     def _run_on_file(self, session: Session, file: Path) -> None:
         with naming(file):
             wide, times = read_wide(file, self.hints)
-        if self.period != Period():
+        if self.period != ALL_DAYS:
             if times is None:
                 raise UserError(f"--from and --to need times in the first column of {file}.")
             is_inside = times.dt.date().is_between(*self.period.bounds.values())

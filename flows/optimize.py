@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from knockon.flows.forecasts import SOURCES, Airport, find_airport
-from knockon.flows.runs import Period, Run, record
+from knockon.flows.period import ALL_DAYS, Period
+from knockon.flows.runs import Run, record
 from knockon.flows.session import Session
 from knockon.flows.twin import TwinJob, twin_at
 from knockon.ml.optimize.job import Schedule, optimize
@@ -22,7 +23,13 @@ _DEPARTURES = """
 
 
 def read_runway(session: Session, airport: Airport, start: datetime) -> Runway:
-    return fit_runway(session.query(_DEPARTURES, {"airport": airport.code, "zone": airport.zone.key, "start": start}))
+    return fit_runway(
+        session.query(
+            _DEPARTURES,
+            {"airport": airport.code, "zone": airport.zone.key, "start": start},
+            Period.around(start.date(), 90, 0),
+        )
+    )
 
 
 def read_schedule(
@@ -32,6 +39,7 @@ def read_schedule(
     flights = session.query(
         "from marts.planned_flights where airport = ? and scheduled_utc between ? and ?",
         [airport.code, start - timedelta(hours=1), start + timedelta(hours=7)],
+        Period.around(start.date(), 0, 1),
     )
     twin = twin_at(session, stored, airport.code, start)
     if twin.inputs.slot_min != 30:
@@ -48,7 +56,7 @@ class OptimizeJob:
     move_cost: float | None = None
     seed: int = 0
     as_published: bool = False
-    period: Period = field(default_factory=Period)  # The days for a twin that has to be trained.
+    period: Period = ALL_DAYS  # The days for a twin that has to be trained.
 
     def __call__(self, session: Session) -> None:
         airport, settings = find_airport(session, self.airport), session.settings.optimize

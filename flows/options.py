@@ -11,7 +11,7 @@ import typer
 from knockon.warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
-    from knockon.flows.runs import Period
+    from knockon.flows.period import Period
     from knockon.flows.session import Job
 
 Checked = TypeVar("Checked")
@@ -45,7 +45,7 @@ def new_app(**options: Any) -> typer.Typer:
 
 
 def period_of(first: datetime | None, last: datetime | None) -> "Period":
-    from knockon.flows.runs import Period
+    from knockon.flows.period import Period
 
     if first and last and first > last:
         raise typer.BadParameter("--from is after --to")

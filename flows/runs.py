@@ -5,14 +5,15 @@ import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.session import Session, say
 from knockon.ml.parallel import spread
 from knockon.ml.results import JobResult, UnusableInput
@@ -28,24 +29,12 @@ Work = Callable[[], JobResult]
 
 
 @dataclass(frozen=True)
-class Period:
-    """Local dates, inclusive."""
-
-    first: date | None = None
-    last: date | None = None
-
-    @property
-    def bounds(self) -> dict[str, Any]:
-        return {"first": self.first or date(1900, 1, 1), "last": self.last or date(2200, 1, 1)}
-
-
-@dataclass(frozen=True)
 class Run:
     job: str
     subject: str
     parameters: dict[str, Any]
     seed: int
-    period: Period = field(default_factory=Period)
+    period: Period = ALL_DAYS
     experiments: Sequence[str] = ()
     sources: Sequence[str] = ()  # The raw tables that its inputs come from.
     outside_digest: str | None = None  # For inputs that are not in the warehouse.
@@ -54,7 +43,7 @@ class Run:
 
     @property
     def variant(self) -> str:
-        return "+".join(self.experiments) or ("default" if self.period == Period() else "period")
+        return "+".join(self.experiments) or ("default" if self.period == ALL_DAYS else "period")
 
     @property
     def title(self) -> str:

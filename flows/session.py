@@ -5,21 +5,24 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
 from knockon.flows.cluster import using_cluster
+from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.settings import Settings, read_settings, write_starter_settings
 from knockon.warehouse.errors import UserError, explaining
 from knockon.warehouse.publishing import Draft, drafting
-from knockon.warehouse.workspace import Workspace
+from knockon.warehouse.workspace import Workspace, set_scope
 
 # What is printed is also logged, for Prefect: progress as DEBUG and summaries as INFO.
 LOG = logging.getLogger("knockon")
 LOG.setLevel(logging.DEBUG)
 LOG.propagate = False
 _NOTABLE_COPY_S = 1
+# The views' longest window is 15 days. An aircraft idle for longer than this counts as new.
+_REACH_BACK, _REACH_ON = timedelta(20), timedelta(3)
 
 
 def say(progress: str) -> None:
@@ -45,8 +48,13 @@ class Session:
     # A refresh leaves out the jobs whose results are up to date.
     is_refresh: bool = False
 
-    def query(self, sql: str, parameters: Sequence[object] | dict[str, object] = ()) -> pl.DataFrame:
-        return self.draft.reader().sql(sql, params=parameters or None).pl()
+    def query(
+        self, sql: str, parameters: Sequence[object] | dict[str, object] = (), around: Period = ALL_DAYS
+    ) -> pl.DataFrame:
+        """The views give their usual rows for the days that it is `around`, and skip the flights far from them."""
+        connection = self.draft.reader()
+        set_scope(connection, around.first and around.first - _REACH_BACK, around.last and around.last + _REACH_ON)
+        return connection.sql(sql, params=parameters or None).pl()
 
     def publish(self) -> None:
         self.draft.publish()

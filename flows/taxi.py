@@ -1,14 +1,15 @@
 """The `taxi` job."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from knockon.flows.forecasts import Airport, ForecastJob
-from knockon.flows.runs import Period, Work
+from knockon.flows.period import Period
+from knockon.flows.runs import Work
 from knockon.flows.session import Session, say
 from knockon.ml.results import JobResult
 from knockon.ml.taxi.job import forecast_taxi, train_taxi
@@ -21,6 +22,7 @@ def read_features(session: Session, airport: str, period: Period, slice_min: int
         "from marts.taxi_features where airport = $airport and slice_min = $slice and slot_start_local::date "
         "between $first and $last",
         {"airport": airport, "slice": slice_min, **period.bounds},
+        period,
     )
     if rows.is_empty():
         raise UserError(f"No departures from {airport} with taxi-out times are loaded for that period.")
@@ -46,5 +48,5 @@ class TaxiJob(ForecastJob):
         )
 
     def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult:
-        around = Period(as_of.date() - timedelta(2), as_of.date() + timedelta(1))
+        around = Period.around(as_of.date(), 2, 1)
         return forecast_taxi(model, partial(read_features, session, airport.code, around), airport.code, as_of)

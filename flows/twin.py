@@ -1,14 +1,15 @@
 """The `twin` job. It hands the twin a network found on the training days."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 import polars as pl
 
 from knockon.flows.forecasts import Airport, ForecastJob
 from knockon.flows.network import read_series
-from knockon.flows.runs import Period, Work
+from knockon.flows.period import Period
+from knockon.flows.runs import Work
 from knockon.flows.session import Session, say
 from knockon.ml.network.pcmci_discovery import discover
 from knockon.ml.results import JobResult
@@ -23,6 +24,7 @@ def read_slots(session: Session, airport: str, period: Period) -> pl.DataFrame:
     slots = session.query(
         "from marts.twin_features where airport = $airport and slot_start_local::date between $first and $last",
         {"airport": airport, **period.bounds},
+        period,
     )
     if slots.is_empty():
         raise UserError(f"Nothing is loaded for {airport} in that period.")
@@ -36,7 +38,9 @@ def read_records(
     session: Session, airport: str, period: Period, upstream: list[str], slots: pl.DataFrame | None = None
 ) -> Records:
     def read(query: str, code: str = airport) -> pl.DataFrame:
-        return session.query(f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **period.bounds})
+        return session.query(
+            f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **period.bounds}, period
+        )
 
     delays = "select airport, slot_start_utc, gate_out_delay_min, overdue_departures from marts.airport_slots"
     return Records(
@@ -62,7 +66,7 @@ def upstream_of(session: Session, airport: str, days: Period) -> dict[str, float
 
 
 def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime) -> Twin:
-    around = Period(as_of.date() - timedelta(2), as_of.date() + timedelta(2))
+    around = Period.around(as_of.date(), 2, 2)
     return Twin.at(stored, partial(read_records, session, airport, around), as_of)
 
 

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 JOBS = [
     "network --method dtcn",
     "network --window 50d",
-    "copula --from 2023-06-10",
+    "copula --from 2023-06-01",
     "taxi --airport ATL --airport ORD --from 2023-06-01",
 ]
 SETTINGS = ("[refresh]", f"jobs = {JOBS}", "[copula]", 'families = ["joe", "frank"]', "[taxi]", "epochs = 2")
@@ -52,7 +52,9 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(_simulated, tmp_
             error = process.communicate()[1]
         assert process.returncode == 0, error
         assert pids[busy[0]] not in client.run(os.getpid).values()
-        pieces = cluster.scheduler.task_prefixes["_run"].state_counts["memory"]
+        pieces = sum(
+            prefix.state_counts["memory"] for name, prefix in cluster.scheduler.task_prefixes.items() if "run" in name
+        )
     # Resamples and groups of targets for the network and its placebo, windows, families for two purposes, airports.
     assert pieces >= 4 + 2 + 3 + 4 + 2
     for table in TABLES:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from conftest import Workspace
 
-from knockon.flows.runs import Period
+from knockon.flows.period import Period
 from knockon.flows.session import open_session
 from knockon.flows.taxi import read_features
 from knockon.flows.twin import read_records

@@ -139,7 +139,10 @@ def test_a_file_that_tells_which_airport_an_id_is_mends_other_days(small):
 
 def test_a_workspace_of_the_first_release_is_upgraded_whole(simulated):
     simulated.run("network")
-    counts = "select (select count(*) from marts.flights), count(*), (select max(is_stale) from latest.runs) from latest.causal_edges"
+    counts = (
+        "select (select count(*) from marts.flights), count(*), (select max(is_stale) from latest.runs)"
+        " from latest.causal_edges"
+    )
     before = simulated.one(counts)
     with duckdb.connect(simulated.published) as connection:
         for table in ("ops.built_days", "raw.unloaded_files", "ops.flight_codes", "ops.stations"):

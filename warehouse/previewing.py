@@ -32,7 +32,9 @@ def preview_flights(
         current.close()
         connection, source = preview.writer(), current.path if current.path.exists() else current.workspace.published
         connection.execute(f"attach {ConstantExpression(str(source))} as loaded (read_only)")
-        near = "(select unnest(range(flight_date - 2, flight_date + 2, interval 1 day))::date from raw.flights where file_id = 1)"
+        # The features look back 15 days.
+        days = "unnest(range(flight_date - 15, flight_date + 2, interval 1 day))::date"
+        near = f"(select {days} from (select distinct flight_date from raw.flights where file_id = 1))"
         for table, day in {layout.table: layout.day_sql for layout in LAYOUTS}.items():
             rows = f"select * replace (file_id + 1 as file_id) from loaded.raw.{table}"
             connection.execute(f"insert into raw.{table} by name {rows} where ({day})::date in {near} or {day} is null")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from knockon.warehouse.errors import UserError
 
 if TYPE_CHECKING:
+    from datetime import date
+
     from duckdb import DuckDBPyConnection
 
 FORMAT_VERSION = 1
@@ -65,6 +67,12 @@ def connect(path: Path, *, read_only: bool = False, memory: str | None = None) -
     if memory:
         connection.execute("set memory_limit = ?", [memory])
     return connection
+
+
+def set_scope(connection: DuckDBPyConnection, first: date | None, last: date | None) -> None:
+    """Have the marts' views read only the flights of these dates. None leaves an end open."""
+    connection.execute("set variable knockon_first_date = ?", [first])
+    connection.execute("set variable knockon_last_date = ?", [last])
 
 
 def _check_format(connection: DuckDBPyConnection, path: Path) -> None:

@@ -1,7 +1,10 @@
 """From the columns of marts.copula_features to a model's terms."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,16 +16,22 @@ from knockon.ml.copula.model import CONSTANT, MARGINS, Flights, Model, Parameter
 from knockon.ml.copula.settings import Terms
 from knockon.ml.results import UnusableInput
 
-_TERM = re.compile(r"ln\((\w+)\)|(\w+)(?: ?> ?(-?\d+(?:\.\d+)?))?")
+_FACTOR = re.compile(r"ln\((\w+)\)|(\w+)(?: ?> ?(-?\d+(?:\.\d+)?))?")
 # A term that fewer flights have than this cannot be estimated, so such levels are pooled.
 _LEAST_FLIGHTS, _LEAST_SHARE = 50, 0.002
 _OTHER = "other"
 
 
-def column_of(term: str) -> str:
-    if not (match := _TERM.fullmatch(term)):
-        raise UnusableInput(f"{term!r} is no term. Write a column, ln(column) or column>number.")
-    return match[1] or match[2]
+def columns_of(terms: Iterable[str]) -> list[str]:
+    """The columns that these terms read, each once."""
+    return list(dict.fromkeys(match[1] or match[2] for term in terms if term != CONSTANT for match in _factors(term)))
+
+
+def _factors(term: str) -> list[re.Match[str]]:
+    matches = [_FACTOR.fullmatch(factor.strip()) for factor in term.split("*")]
+    if not all(matches):
+        raise UnusableInput(f"{term!r} is no term. Write a column, ln(column), column>number, or a product of those.")
+    return list(filter(None, matches))
 
 
 @dataclass(frozen=True)
@@ -55,19 +64,21 @@ class Encoder:
 
 
 def _number(term: str) -> pl.Expr:
-    match = _TERM.fullmatch(term)
-    assert match
-    value = pl.col(column_of(term)).cast(pl.Float64)
-    return value.clip(0).log1p() if match[1] else (value - float(match[3])).clip(0) if match[3] else value
+    def factor(match: re.Match[str]) -> pl.Expr:
+        value = pl.col(match[1] or match[2]).cast(pl.Float64)
+        return value.clip(0).log1p() if match[1] else (value - float(match[3])).clip(0) if match[3] else value
+
+    return reduce(mul, map(factor, _factors(term)))
 
 
 def learn_encoder(rows: pl.DataFrame, terms: list[str]) -> Encoder:
     encoder, least = Encoder({}, {}, {}, {CONSTANT: [CONSTANT]}), max(_LEAST_FLIGHTS, _LEAST_SHARE * len(rows))
     for term in (term for term in terms if term != CONSTANT):
-        column = rows[column_of(term)]
+        columns = rows.select(columns_of([term]))
+        column = next((column for column in columns if column.dtype == pl.String), columns.to_series())
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             encoder.means[term] = rows.select(_number(term).mean()).item() or 0.0
-            is_often_unknown = least <= column.null_count() <= len(rows) - least
+            is_often_unknown = "*" not in term and least <= column.null_count() <= len(rows) - least
             encoder.expansions[term] = [term, *([f"{column.name} unknown"] if is_often_unknown else [])]
             continue
         if term != column.name:

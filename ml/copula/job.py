@@ -9,11 +9,11 @@ import polars as pl
 from scipy.special import chdtrc
 
 from knockon.ml.copula import reporting
-from knockon.ml.copula.design import Design, choose_terms, column_of, learn_encoder
+from knockon.ml.copula.design import Design, choose_terms, columns_of, learn_encoder
 from knockon.ml.copula.families import INDEPENDENT
 from knockon.ml.copula.fitting import Fit, fit
 from knockon.ml.copula.likelihood import BINS, bins_of
-from knockon.ml.copula.model import CONSTANT, MARGINS, Flights, Model
+from knockon.ml.copula.model import MARGINS, Flights, Model
 from knockon.ml.copula.scoring import Scorer
 from knockon.ml.copula.settings import (
     AS_PUBLISHED,
@@ -49,20 +49,14 @@ def fit_copulas(
 ) -> JobResult:
     result = JobResult()
     purposes = {"explain": settings.explain.over(EXPLAIN), "predict": settings.predict.over(PREDICT)}
-    for column in map(column_of, purposes["predict"].used()):
-        if column not in {CONSTANT, *SCHEDULE_COLUMNS} and not column.startswith(LIVE_PREFIXES):
+    for column in columns_of(purposes["predict"].used()):
+        if column not in SCHEDULE_COLUMNS and not column.startswith(LIVE_PREFIXES):
             raise UnusableInput(
                 f"{column} is not known when a flight is due to leave, so [copula.predict] cannot use it."
             )
     for purpose, terms in ({"explain": AS_PUBLISHED} if as_published else purposes).items():
         say(f"Reading the flights to {purpose}")
-        rows = read(
-            [
-                column
-                for column in dict.fromkeys(map(column_of, [*terms.used(), "departure_period"]))
-                if column != CONSTANT
-            ]
-        )
+        rows = read(columns_of([*terms.used(), "departure_period"]))
         train, test = _published_sample(rows, seed) if as_published else _split(rows)
         del rows
         _fit_purpose(result, purpose, train, test, terms, settings, seed, say)

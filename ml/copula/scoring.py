@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
-from knockon.ml.copula.design import Encoder, column_of
+from knockon.ml.copula.design import Encoder, columns_of
 from knockon.ml.copula.likelihood import BINS, FIRST_LATE_BIN, THRESHOLDS_MIN
-from knockon.ml.copula.model import CONSTANT, MARGINS, Model, Parameter
+from knockon.ml.copula.model import MARGINS, Model, Parameter
 
 BIN_NAMES = ["under_5", *(f"{THRESHOLDS_MIN[i]:g}_to_{THRESHOLDS_MIN[i + 1]:g}" for i in range(BINS - 2)), "60_plus"]
 LATE = ("departure_late_probability", "arrival_late_probability", "both_late_probability")
@@ -41,10 +41,7 @@ class Scorer:
     @property
     def columns(self) -> list[str]:
         """The columns of marts.copula_features that the model reads."""
-        used = [
-            term for term, names in self.encoder.expansions.items() if term != CONSTANT and set(names) & set(self.names)
-        ]
-        return list(dict.fromkeys(map(column_of, used)))
+        return columns_of(term for term, names in self.encoder.expansions.items() if set(names) & set(self.names))
 
     def score(self, rows: pl.DataFrame) -> pl.DataFrame:
         return pl.concat(self._score(batch) for batch in rows.iter_slices(_BATCH))

@@ -1,6 +1,7 @@
 """The [copula] section of knockon.toml.
 
-A term is a column of marts.copula_features, `ln(column)` for ln(1 + column), or `column>k` for its excess over k.
+A term is a column of marts.copula_features, `ln(column)` for ln(1 + column), `column>k` for its excess over k, or a
+product of those, as in `ln(a)*b>0`.
 """
 
 from typing import Literal
@@ -40,12 +41,15 @@ class CopulaSettings(JobSettings):
     predict: Terms = Terms()
     families: list[FamilyName] = Field(default=["gaussian", "fgm", "frank", "clayton", "joe", "gumbel"])
     draws: int = Field(default=32, ge=8, le=1000)
+    max_flights: int = Field(default=8_000_000, ge=2000)  # A year of US flights. The fit holds them in memory.
     scenarios: dict[str, dict[str, float]] = Field(default_factory=dict)
 
 
 _TRIP = ["ln(distance_mi)", "carrier", "weekday", "season"]
 _ORIGIN_WEATHER = [f"origin_{measure}" for measure in WEATHER]
 _ROUTE_WEATHER = ["route_precipitation_mm", "route_thunderstorm_pct", "route_wind_mph", "route_unknown_share"]
+
+_PADDING = ["block_slack_min", "route_recent_block_delay_min"]  # Beyond the paper: how generous the schedule is.
 
 EXPLAIN = Terms(
     departure=[
@@ -59,9 +63,10 @@ EXPLAIN = Terms(
     arrival=[
         *("dest_scheduled_arrivals", "dest_gate_arrival_delay_min", "origin_gate_departure_delay_min", *_TRIP),
         *(*(f"dest_{measure}" for measure in WEATHER), *_ROUTE_WEATHER, "dest_region", "arrival_period"),
+        *_PADDING,
     ],
     departure_scale=["departure_period", "origin_region", "ln(origin_gate_departure_delay_min)"],
-    arrival_scale=["arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)"],
+    arrival_scale=["arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)", *_PADDING],
     dependence=[
         "season",
         "ln(distance_mi)",
@@ -70,6 +75,7 @@ EXPLAIN = Terms(
         "carrier",
         "ln(origin_gate_departure_delay_min)",
         "ln(dest_gate_arrival_delay_min)",
+        *_PADDING,
     ],
     shared=list(WEATHER[:3]),
 )
@@ -100,9 +106,21 @@ _AT_ORIGIN = [
     "origin_day_delay_min",
 ]
 _AT_DEST = ["dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals", "dest_day_delay_min"]
+_ON_ROUTE = ["route_recent_block_delay_min", "route_recent_departure_delay_min", "route_recent_taxi_min"]
+# Once its aircraft is late, a flight has no slack left, and everything else counts differently.
+_WITH_A_LATE_AIRCRAFT = [
+    f"{lateness}*{condition}"
+    for lateness in ("inbound_shortfall_min>-10", "inbound_shortfall_min>10", "inbound_delay_min>0")
+    for condition in (
+        *("origin_recent_taxi_min", "ln(dest_overdue_arrivals)", "ln(origin_recent_delay_min)"),
+        *("ln(inbound_ground_min)", "ln(distance_mi)", "route_recent_block_delay_min"),
+    )
+]
 _KNOWN_AT_DEPARTURE = [
+    *_ON_ROUTE,
+    *(f"inbound_ground_min>{knot}" for knot in (20, 30, 45, 70)),
     "inbound_shortfall_min",
-    *(f"inbound_shortfall_min>{knot}" for knot in (-30, -10, 0, 10, 30)),
+    *(f"inbound_shortfall_min>{knot}" for knot in (-30, -20, -10, 0, 10, 30)),
     "inbound_delay_min",
     *(f"inbound_delay_min>{knot}" for knot in (0, 15, 40)),
     "ln(inbound_ground_min)",
@@ -112,13 +130,16 @@ _KNOWN_AT_DEPARTURE = [
     "origin_overdue_departures",
     "dest_overdue_arrivals",
     "origin_recent_taxi_min",
-    "origin_recent_taxi_min>15",
+    *(f"origin_recent_taxi_min>{knot}" for knot in (10, 15, 20)),
     *(f"origin_last_{measure}" for measure in WEATHER),
     *_TRIP[:3],
     "block_slack_min",
     "departure_period",
+    *_WITH_A_LATE_AIRCRAFT,
 ]
 _SPREAD = [
+    *_ON_ROUTE,
+    "ln(inbound_ground_min)",
     "inbound_shortfall_min",
     *(f"inbound_shortfall_min>{knot}" for knot in (-10, 0, 30)),
     *(f"inbound_delay_min>{knot}" for knot in (0, 15)),
@@ -127,6 +148,7 @@ _SPREAD = [
     "origin_recent_taxi_min",
     "block_slack_min",
     *_TRIP[:2],
+    *_WITH_A_LATE_AIRCRAFT[:12],
 ]
 
 PREDICT = Terms(
@@ -165,5 +187,6 @@ LIVE_PREFIXES = (
     "origin_overdue",
     "dest_overdue",
     "network_",
+    "route_recent_",
     "origin_last_",
 )

@@ -90,7 +90,7 @@ def find_drivers(shocks: np.ndarray) -> Drivers | None:
     steps, count = shocks.shape
     shocks = shocks / np.maximum(shocks.std(axis=0), 1e-12)
     variances, components = np.linalg.eigh(shocks.T @ shocks / steps)
-    clear = int((variances > 1.3 * (1 + np.sqrt(count / steps)) ** 2).sum())
+    clear = int((variances > 1.05 * (1 + np.sqrt(count / steps)) ** 2).sum())
     found = min(clear, _MOST_DRIVERS, count // 3)
     return Drivers(shocks, components[:, -found:]) if found else None
 

@@ -125,6 +125,8 @@ def _run_dtcn(
         found, model = discovery.discover(data, settings, np.random.default_rng(recipe.seed), recipe.as_published)
         if recipe.as_published and geography is not None:
             found = found.without(_indirect_reasons(data, found.edges, geography))
+        if not (recipe.as_published or data.is_airports):
+            found = found.without(pcmci_discovery.traces_of_drivers(data, settings, found.edges))
         return found, model
 
     found, model = discover(series)

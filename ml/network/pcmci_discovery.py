@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from knockon.ml.network.conditioning import Drivers, Parent, Residuals, find_drivers, residuals
 from knockon.ml.network.gram import LaggedGram, critical_value, two_sided_p
@@ -73,6 +74,18 @@ def without_shared_causes(series: Series, max_lag: int) -> tuple[np.ndarray, Dri
             parents = _established_parents(series, found, max_lag, drivers)
             drivers = find_drivers(residuals(series, series.scores, parents, max_lag, drivers).with_shared)
     return residuals(series, series.scores, none, max_lag, drivers).values, drivers
+
+
+def traces_of_drivers(series: Series, settings: NetworkSettings, edges: pl.DataFrame) -> pl.Series:
+    """`shared_cause` for each of another method's edges that does not stand out from what hidden drivers leave in all pairs.
+
+    Drivers are only estimated, so any series that they move still helps to predict the others.
+    """
+    is_trace = np.zeros(len(edges), dtype=bool)
+    if without_shared_causes(series, settings.max_lag(series.step_min, series.is_airports))[1] is not None:
+        clear = set(discover(series, settings).pairs.filter(pl.col("p_value") <= 0.05).select("cause", "effect").rows())
+        is_trace[:] = [link not in clear for link in edges.select("cause", "effect").rows()]
+    return first_reason(shared_cause=is_trace)
 
 
 def _own_past(series: Series) -> list[list[Parent]]:

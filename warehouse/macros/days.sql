@@ -21,3 +21,14 @@
 {% macro needs_reading(flight_date) -%}
     {{ near_changes(flight_date, ['flights'], 6) }}
 {%- endmacro %}
+
+{# The flights that a view reads: all, unless the variables knockon_first_date and knockon_last_date narrow them. A filter on
+   a view cannot pass through its windows, so without these a few days of it would cost as much as all years. #}
+{% macro flights_in_scope() -%}
+    (
+        select * from {{ ref('flights') }}
+        where
+            flight_date >= coalesce(getvariable('knockon_first_date')::date, date '0001-01-01')
+            and flight_date <= coalesce(getvariable('knockon_last_date')::date, date '9999-12-31')
+    )
+{%- endmacro %}

@@ -1,5 +1,5 @@
 {# One row per turn of an aircraft, among the flights that meet a condition. #}
-{% macro turnarounds_among(condition) -%}
+{% macro turnarounds_among(flights, condition='1 = 1') -%}
     with legs as (
         select
             flight_id,
@@ -14,7 +14,7 @@
             lag(scheduled_departure_utc) over rotation as inbound_scheduled_departure_utc,
             lag(scheduled_arrival_utc) over rotation as inbound_scheduled_arrival_utc,
             lag(arrival_lateness_min) over rotation as inbound_lateness_min
-        from {{ ref('flights') }}
+        from {{ flights }}
         where tail_number is not null and is_cancelled is not true and scheduled_departure_utc is not null and {{ condition }}
         window rotation as (partition by tail_number order by scheduled_departure_utc, flight_id)
     ),

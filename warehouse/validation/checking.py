@@ -1,8 +1,8 @@
 """The worker that runs Great Expectations."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,14 @@ from duckdb import ConstantExpression, DuckDBPyConnection
 from great_expectations.execution_engine import pandas_execution_engine
 
 from knockon.warehouse.validation.suites import SUITES, Rule, Suite
-from knockon.warehouse.workspace import connect
+from knockon.warehouse.workspace import connect, set_scope
 
 _BATCH_ROWS = 2_000_000
 _EXAMPLES = 5
+_VIEW_DAYS = timedelta(60)
+_SMALL_AIRPORT = """
+    select coalesce(first(airport order by departures = 0, abs(departures - 2000), airport), '') from marts.airports
+"""
 
 
 class Checker:
@@ -88,37 +92,29 @@ def _examples(connection: DuckDBPyConnection, suite: Suite, rule: Rule, rows: st
     return [", ".join(f"{name}={value}" for name, value in zip(names, row, strict=True)) for row in found.fetchall()]
 
 
-@contextmanager
-def _small_airports_flights(connection: DuckDBPyConnection, days: str) -> Iterator[str]:
-    """Cut marts.flights down for a while, so that checking a view does not read years of them. Gives the airport as SQL."""
-    [(code,)] = connection.execute(
-        "select coalesce(first(airport order by departures = 0, abs(departures - 2000), airport), '') from marts.airports"
-    ).fetchall()
-    airport = str(ConstantExpression(code))
-    connection.begin()
-    try:
-        connection.execute(
-            f"create or replace table marts.flights as from marts.flights where ({days}) and {airport} in (origin, dest)"
-        )
-        yield airport
-    finally:
-        connection.rollback()
-
-
 def prepare() -> Callable[..., list[dict[str, Any]]]:
     checker = Checker()
 
     def check_models(database: str, models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
-        suites, checks = [suite for suite in SUITES if suite.model in models], []
-        with connect(Path(database), memory="1GB") as connection:
-            for suite in (suite for suite in suites if not suite.is_view):
-                checks += checker.check(connection, replace(suite, where=_within(suite.day, models[suite.model])))
-            with _small_airports_flights(connection, _within("flight_date", models.get("flights"))) as airport:
-                for suite in (suite for suite in suites if suite.is_view):
-                    checks += checker.check(connection, replace(suite, where=suite.where.replace("$airport", airport)))
-        return checks
+        with connect(Path(database), read_only=True, memory="1GB") as connection:
+            _narrow_views(connection, models.get("flights"))
+            # As a literal, so that DuckDB reads only this airport's rows.
+            [(airport,)] = connection.execute(_SMALL_AIRPORT).fetchall()
+            checks = []
+            for suite in (suite for suite in SUITES if suite.model in models):
+                where = suite.where.replace("$airport", str(ConstantExpression(airport)))
+                where += f" and ({_within(suite.day, models[suite.model])})"
+                checks += checker.check(connection, replace(suite, where=where))
+            return checks
 
     return check_models
+
+
+def _narrow_views(connection: DuckDBPyConnection, rewritten: list[list[str]] | None) -> None:
+    """To the last of the rewritten days, or of all."""
+    last = connection.execute("select max(flight_date) from marts.flights").fetchall()[0][0]
+    last = max((date.fromisoformat(end) for _, end in rewritten or ()), default=last)
+    set_scope(connection, last and last - _VIEW_DAYS, last)
 
 
 def _within(day: str | None, ranges: list[list[str]] | None) -> str:

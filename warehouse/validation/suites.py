@@ -25,10 +25,6 @@ class Suite:
     def model(self) -> str:
         return self.table.split(".")[1]
 
-    @property
-    def is_view(self) -> bool:
-        return self.where != "true"
-
 
 def unique(*columns: str) -> Rule:
     value = columns[0] if len(columns) == 1 else f"hash({', '.join(columns)})"

@@ -12,7 +12,7 @@ events as (
         0 as arrivals,
         case when is_cancelled is not true then departure_lateness_min end as departure_lateness_min,
         taxi_out_min
-    from {{ ref('flights') }}
+    from {{ flights_in_scope() }}
     union all by name
     select
         dest as airport,
@@ -22,7 +22,7 @@ events as (
         arrival_lateness_min,
         taxi_in_min,
         arrival_delay_min - departure_delay_min as block_delay_min
-    from {{ ref('flights') }}
+    from {{ flights_in_scope() }}
 ),
 
 from_flights as (

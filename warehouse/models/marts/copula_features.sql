@@ -33,6 +33,38 @@ network as (
     group by slot_start_utc
 ),
 
+route_days as (
+    select
+        carrier,
+        origin,
+        dest,
+        flight_date,
+        count(arrival_delay_min - departure_delay_min) as flights,
+        sum(greatest(least(arrival_delay_min - departure_delay_min, 60), -60))
+        filter (where arrival_delay_min - departure_delay_min is not null) as block_delay,
+        sum(least(departure_lateness_min, 30)) filter (where departure_lateness_min is not null) as departure_delay,
+        count(departure_lateness_min) as departures,
+        sum(taxi_out_min) as taxi_out,
+        count(taxi_out_min) as taxis
+    from {{ flights_in_scope() }}
+    group by carrier, origin, dest, flight_date
+),
+
+routes as (
+    select
+        carrier,
+        origin,
+        dest,
+        flight_date,
+        -- Three flights that kept their block time are added, so that a rare route stays near 0.
+        sum(block_delay) over fortnight / (sum(flights) over fortnight + 3) as block_delay_min,
+        sum(departure_delay) over fortnight / nullif(sum(departures) over fortnight, 0) as departure_delay_min,
+        sum(taxi_out) over fortnight / nullif(sum(taxis) over fortnight, 0) as taxi_min
+    from route_days
+    -- Yesterday's last flights may still be in the air.
+    window fortnight as (partition by carrier, origin, dest order by flight_date range between 15 preceding and 2 preceding)
+),
+
 flights as (
     select
         flights.*,
@@ -55,7 +87,7 @@ flights as (
         date_diff('minute', flights.scheduled_departure_utc, flights.scheduled_arrival_utc) - 40 - route_mi / 8
         -- The jet stream makes flights to the west longer.
         + (dests.longitude - origins.longitude) * 0.5 as slack_min
-    from {{ ref('flights') }} as flights
+    from {{ flights_in_scope() }} as flights
     inner join airports as origins on flights.origin = origins.airport
     inner join airports as dests on flights.dest = dests.airport
 )
@@ -111,6 +143,9 @@ select
         at_{{ side }}.day_{{ event }}_delay_min::float as {{ side }}_day_delay_min,
     {% endfor %}
     at_origin.recent_taxi_min::float as origin_recent_taxi_min,
+    {% for measure in ['block_delay_min', 'departure_delay_min', 'taxi_min'] %}
+        routes.{{ measure }}::float as route_recent_{{ measure }},
+    {% endfor %}
     network.recent_delay_min::float as network_recent_delay_min,
     coalesce(at_origin.day_departure_delay_min is not null and network.recent_delay_min is not null, false)
     and flights.slot_start_utc <= (select max(latest.gate_out_utc) from {{ ref('flights') }} as latest) as is_live
@@ -127,3 +162,9 @@ left join {{ ref('inbound_aircraft') }} as inbound on flights.flight_id = inboun
         on flights.{{ side }} = at_{{ side }}.airport and flights.slot_start_utc = at_{{ side }}.slot_start_utc
 {% endfor %}
 left join network on flights.slot_start_utc = network.slot_start_utc
+left join routes
+    on
+        flights.carrier is not distinct from routes.carrier
+        and flights.origin = routes.origin
+        and flights.dest = routes.dest
+        and flights.flight_date = routes.flight_date

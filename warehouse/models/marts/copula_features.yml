@@ -88,5 +88,8 @@ models:
       - {name: dest_overdue_arrivals, description: "marts.recent_conditions of arrivals at the destination, when the flight is due to leave."}
       - {name: dest_recent_delay_min, description: "marts.recent_conditions of arrivals at the destination, when the flight is due to leave."}
       - {name: dest_day_delay_min, description: "marts.recent_conditions of arrivals at the destination, when the flight is due to leave."}
+      - {name: route_recent_block_delay_min, description: "Mean minutes that the carrier's flights on this route lost between the gates, from 15 to 2 days before, within ±60."}
+      - {name: route_recent_departure_delay_min, description: "Their mean departure delay, capped at 30."}
+      - {name: route_recent_taxi_min, description: Their mean taxi-out.}
       - {name: network_recent_delay_min, description: "Mean delay of all arrivals in the two hours before it is due to leave."}
       - {name: is_live, description: "Whether the loaded data reaches its departure, so that those conditions are known."}

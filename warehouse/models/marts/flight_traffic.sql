@@ -39,7 +39,7 @@ select
         {% endfor %}
     {% endfor %}
     flights.flight_date
-from {{ ref('flights') }} as flights
+from {{ flights_in_scope() }} as flights
 {% for side, (event, measures) in ends.items() %}
     left join windows as {{ side }}s
         on

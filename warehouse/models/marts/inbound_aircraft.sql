@@ -8,7 +8,7 @@ with pairs as (
         {{ leg_times('inbound') }},
         inbound_due + inbound_block + turnarounds.scheduled_ground_min as due
     from {{ ref('turnarounds') }} as turnarounds
-    inner join {{ ref('flights') }} as inbound on turnarounds.inbound_flight_id = inbound.flight_id
+    inner join {{ flights_in_scope() }} as inbound on turnarounds.inbound_flight_id = inbound.flight_id
     where turnarounds.scheduled_ground_min is not null
 )
 

@@ -17,10 +17,10 @@ legs as (
         {{ leg_times('earlier') }},
         unnest([true, false]) as is_arrival,
         inbound_due + inbound_block + unnest([0, onward.scheduled_ground_min]) as due
-    from {{ ref('flights') }} as inbound
+    from {{ flights_in_scope() }} as inbound
     left join turnarounds as onward on inbound.flight_id = onward.inbound_flight_id
     left join turnarounds as previous on inbound.flight_id = previous.flight_id
-    left join {{ ref('flights') }} as earlier on previous.inbound_flight_id = earlier.flight_id
+    left join {{ flights_in_scope() }} as earlier on previous.inbound_flight_id = earlier.flight_id
     where inbound.is_cancelled is not true
 ),
 

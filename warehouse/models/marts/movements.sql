@@ -18,7 +18,7 @@ from_flights as (
         departure_lateness_min::double as lateness_min,
         taxi_out_min::double as taxi_min,
         coalesce(is_cancelled, false) as is_cancelled
-    from {{ ref('flights') }}
+    from {{ flights_in_scope() }}
     union all
     select
         flight_id as movement_id,
@@ -33,7 +33,7 @@ from_flights as (
         arrival_lateness_min::double as lateness_min,
         taxi_in_min::double as taxi_min,
         coalesce(is_cancelled or is_diverted, false) as is_cancelled
-    from {{ ref('flights') }}
+    from {{ flights_in_scope() }}
 )
 
 -- An airport's own records stand in for the flights on the days that they cover.

@@ -13,7 +13,7 @@ with flights as (
         scheduled_departure_utc,
         scheduled_arrival_utc,
         gate_out_utc
-    from {{ ref('flights') }}
+    from {{ flights_in_scope() }}
     where scheduled_departure_utc is not null
 ),
 

@@ -1,7 +1,7 @@
 {{ config(materialized='by_day', meta={'days': ['flight_date', ['flights'], 8]}) }}
 
 with turnarounds as (
-    {{ turnarounds_among(near_changes('flight_date', ['flights'], 13)) }}
+    {{ turnarounds_among(ref('flights'), near_changes('flight_date', ['flights'], 13)) }}
 )
 
 select

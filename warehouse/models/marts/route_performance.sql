@@ -17,5 +17,5 @@ select
     {% endfor %}
     sum(departure_lateness_min)::bigint as departure_delay_min,
     sum(arrival_lateness_min)::bigint as arrival_delay_min
-from {{ ref('flights') }}
+from {{ flights_in_scope() }}
 group by carrier, origin, dest, flight_date

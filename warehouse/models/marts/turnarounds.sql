@@ -1,3 +1,3 @@
 {{ config(materialized='view') }}
 
-{{ turnarounds_among('1 = 1') }}
+{{ turnarounds_among(flights_in_scope()) }}
