@@ -11,6 +11,8 @@ _SAMPLE, _CURVATURE_SAMPLE = 24_000, 300_000
 _MOST_STEPS = 100
 # Twice the log-likelihood left to gain; its root is the distance to the maximum in standard errors.
 _TOLERANCE = 0.05
+# These indices are exponents. A leap in one for a few flights lands where the likelihood is flat, and never returns.
+_LARGEST_BEND = 3
 _STARTS = {"departure_scale": 3.0, "arrival_scale": 3.0, "departure": -15.0, "arrival": -5.0, "dependence": 0.7}
 
 
@@ -98,6 +100,7 @@ def _climb(
         promise = gradient @ step
         if promise < tolerance:
             return values + step, height + promise / 2, True
+        step = step / max(model.largest_bend(step, sample) / _LARGEST_BEND, 1)
         for _ in range(25):
             new_height, new_gradient = model.evaluate(values + step, flights)
             if new_height > height + 1e-4 * gradient @ step:

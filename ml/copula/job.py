@@ -31,6 +31,7 @@ from knockon.ml.splits import first_day_after
 LEAST_FLIGHTS = 2000
 _DAYS_FOR_DAY_CLUSTERS = 30
 _STAND_INS_A_PERIOD = 40
+_FLIGHTS_FOR_PRODUCTS = 50_000  # With fewer, the default's product terms learn mostly noise.
 _RANKING_SAMPLE = 100_000
 
 # Reads these columns of the flights that flew, with their dates, origins and delays, in order of date and origin.
@@ -59,6 +60,8 @@ def fit_copulas(
         rows = read(columns_of([*terms.used(), "departure_period"]))
         train, test = _published_sample(rows, seed) if as_published else _split(rows)
         del rows
+        if purpose == "predict" and len(train) < _FLIGHTS_FOR_PRODUCTS:
+            terms = settings.predict.over(PREDICT.without_products())
         _fit_purpose(result, purpose, train, test, terms, settings, seed, say)
     return result
 

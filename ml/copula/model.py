@@ -81,11 +81,20 @@ class Model:
         ]
         return tuple(np.array(entries).T)
 
+    def _weights(self, values: np.ndarray, names: list[str]) -> np.ndarray:
+        index, row, parameter = self._entries(names)
+        weights = np.zeros((len(self._equations), len(names)))
+        weights[index, row] = values[parameter]
+        return weights
+
+    def largest_bend(self, step: np.ndarray, flights: Flights) -> float:
+        """The most that a step moves any flight's log scale, threshold shifts or dependence."""
+        is_bent = [name not in MARGINS and term is None for name, term in self._equations]
+        return float(np.abs(self._weights(step, flights.names)[is_bent].astype(np.float32) @ flights.terms).max())
+
     def _chunks(self, values: np.ndarray, flights: Flights, work: Callable[..., Any]) -> list[Any]:
         """`work(rows, terms, indices, bins, draws)` on pieces that stay in the cache."""
-        index, row, parameter = self._entries(flights.names)
-        weights = np.zeros((len(self._equations), len(flights.names)))
-        weights[index, row] = values[parameter]
+        weights = self._weights(values, flights.names)
         size = min(_CHUNK, max(len(flights) // 2 + 1, 2000))
 
         def run(rows: slice) -> Any:

@@ -32,6 +32,9 @@ class Terms(JobSettings):
     def over(self, defaults: "Terms") -> "Terms":
         return defaults.model_copy(update=self.model_dump(exclude_unset=True))
 
+    def without_products(self) -> "Terms":
+        return Terms(**{name: [term for term in terms if "*" not in term] for name, terms in self.model_dump().items()})
+
     def used(self) -> list[str]:
         return list(dict.fromkeys(term for terms in self.model_dump(exclude={"shared"}).values() for term in terms))
 
