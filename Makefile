@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/knockon demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

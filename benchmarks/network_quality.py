@@ -75,7 +75,7 @@ def on_series(count: int, drivers: int, seed: int) -> list[str]:
 
 if __name__ == "__main__":
     rows = []
-    for seed, (airports, switch) in enumerate(product((40, SMALL), ("--propagation", "--no-propagation")), 201):
+    for seed, (airports, switch) in enumerate(product((40, SMALL), ("--propagation", "--no-propagation")), 401):
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(
                 (
@@ -84,6 +84,6 @@ if __name__ == "__main__":
                     *on_flights(Path(scratch), "--airports", airports, "--seed", seed, switch),
                 )
             )
-    for seed, (count, drivers) in enumerate(product((40, SMALL), (0, 3)), 205):
+    for seed, (count, drivers) in enumerate(product((40, SMALL), (0, 3)), 405):
         rows.append((f"{count} series, {drivers} hidden drivers", seed, *on_series(count, drivers, seed)))
     print_table(("Simulated data", "Seed", "PCMCI", "DTCN", "tigramite's defaults", "delaynet, Granger"), rows)

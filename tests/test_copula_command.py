@@ -1,5 +1,10 @@
 import pytest
 
+from knockon.flows import copula_features
+from knockon.flows.period import ALL_DAYS
+from knockon.flows.session import open_session
+from knockon.warehouse.workspace import Workspace
+
 PLANNED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME"
 
 
@@ -76,3 +81,36 @@ def test_later_events_change_no_predictor(simulated):
     before = simulated.rows(inputs)
     simulated.postpone_events_after("2023-03-01 18:00")
     assert len(before) > 200 and simulated.rows(inputs) == before
+
+
+def test_features_read_in_parts_equal_the_whole_view_and_stop_at_the_limit(simulated, monkeypatch):
+    monkeypatch.setattr(copula_features, "_FLIGHTS_A_PART", 20_000)
+    simulated.write("knockon.toml", "[copula]", "max_flights = 50000")
+    columns = [
+        "inbound_shortfall_min",
+        "origin_day_delay_min",
+        "origin_gate_departure_delay_min",
+        "route_recent_taxi_min",
+    ]
+    with open_session(Workspace(simulated.root)) as session:
+        features = copula_features.Features.of(session, ALL_DAYS)
+        read = features.all(columns).sort("flight_id").select(columns)
+    assert len(features.parts) == 3 and "50,000" in features.notes[0] and 48_000 < len(read) <= 50_000
+    whole = f"select {', '.join(columns)} from marts.copula_features where flight_date >= ? and arrival_lateness_min is not null"
+    assert read.rows() == [
+        pytest.approx(row) for row in simulated.rows(f"{whole} order by flight_id", features.parts[0].first)
+    ]
+
+
+def test_a_routes_record_is_that_of_its_earlier_days(simulated):
+    ours, plain = simulated.one(
+        """
+        select route_recent_taxi_min, (
+            select avg(taxi_out_min) from marts.flights as earlier
+            where (earlier.carrier, earlier.origin, earlier.dest) = (this.carrier, this.origin, this.dest)
+                and earlier.flight_date between '2023-03-05' and '2023-03-18'
+        )
+        from marts.copula_features as this where flight_date = '2023-03-20' order by flight_id limit 1
+        """
+    )
+    assert ours == pytest.approx(plain)

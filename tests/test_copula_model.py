@@ -15,6 +15,7 @@ from knockon.ml.copula.fitting import fit, standard_errors
 from knockon.ml.copula.likelihood import Likelihood, bins_of
 from knockon.ml.copula.model import Model, Parameter
 from knockon.ml.copula.settings import Terms
+from knockon.ml.results import UnusableInput
 
 
 def by_place(model, values):
@@ -147,3 +148,12 @@ def test_constant_and_collinear_terms_are_dropped_by_name():
         ["constant", "a", "kind=q"],
         {"b": "collinear", "c": "constant"},
     )
+
+
+def test_a_product_term_multiplies_its_factors_and_a_missing_one_takes_the_mean():
+    rows = pl.DataFrame({"a": [0.0, 3, 8, None], "b": [5.0, 1, 4, 9], "word": ["x", "y", "x", "y"]})
+    encoder = learn_encoder(rows, ["ln(a)*b>2"])
+    product = 2 * np.log(9)
+    np.testing.assert_allclose(rows.select(encoder.expression("ln(a)*b>2")).to_series(), [0, 0, product, product / 3])
+    with pytest.raises(UnusableInput, match="word is a category"):
+        learn_encoder(rows, ["a*word"])

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from conftest import HEADER, flight
 
-from knockon.warehouse import publishing
+from knockon.warehouse import replacing
 
 STATE = """
     select count(*), (select count(*) from ops.files), (select sum(scheduled_departures) from marts.delay_series)
@@ -86,7 +86,7 @@ def test_a_file_that_cannot_be_replaced_loses_nothing(small, monkeypatch):
     more = small.write("more.csv", HEADER, flight(number=3))
     with monkeypatch.context() as held_open:
         held_open.setattr(Path, "replace", as_on_windows)
-        held_open.setattr(publishing, "REPLACE_PATIENCE_S", 0.3)
+        held_open.setattr(replacing, "REPLACE_PATIENCE_S", 0.3)
         for command in (["load", more], ["prune"]):
             assert "Disconnect that program" in small.run(*command, expect=1).err
         assert small.one(STATE) == (2, 1, 2)

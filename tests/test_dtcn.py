@@ -1,9 +1,14 @@
 import numpy as np
+import polars as pl
 import pytest
 import torch
 
 from knockon.ml.network.dtcn import fused, model
 from knockon.ml.network.dtcn.weights import Shape, Training
+from knockon.ml.network.job import Recipe, find_network
+from knockon.ml.network.series import general_series
+from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.simulation.series import simulate_series
 
 
 def example(shape, steps=203, channels=5):
@@ -47,3 +52,14 @@ def test_fused_and_torch_training_reach_the_same_loss():
     fused.Trainer(weights, inputs, target, counts, shape).train(training)
     assert loss(weights[None]) == pytest.approx(by_torch, rel=0.02)
     assert by_torch < 0.7 * before
+
+
+def test_hidden_drivers_do_not_pass_for_links():
+    values, links = simulate_series(24, 3000, drivers=3, seed=11)
+    edges = find_network(general_series(pl.DataFrame(values), None), NetworkSettings(), Recipe("dtcn")).tables[
+        "causal_edges"
+    ]
+    found = {
+        tuple(int(name.removeprefix("column_")) for name in link) for link in edges.select("cause", "effect").rows()
+    }
+    assert 2 * len(found & links) / (len(found) + len(links)) > 0.75

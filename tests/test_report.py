@@ -45,6 +45,25 @@ def test_the_demo_runs_every_job_and_writes_nowhere_else(demo):
     assert jobs >= {"network", "copula", "copula scenarios", "taxi", "twin", "optimize", "boarding"}
 
 
+def test_what_new_yorks_data_lacks_gets_no_figure(demo):
+    """It has no arrivals at its airports, and no thunder."""
+    assert (
+        ("arrival_delay",)
+        not in demo["nyc"].rows("select measure from latest.delay_forecasts where split = 'forecast'")
+        != []
+    )
+    assert demo["nyc"].one("select count(*), count(arrival_late_probability) from latest.copula_scenarios") == (6, 3)
+
+
+def test_a_schedule_that_never_varied_does_not_throw_the_twin(demo):
+    errors = dict(
+        demo["simulated"].rows(
+            "select model, value from latest.metrics where slice = 'departure_delay 60 min' and name = 'mae_min'"
+        )
+    )
+    assert errors["lstm"] < errors["persistence"]
+
+
 @pytest.mark.parametrize("width", [1280, 375])
 @pytest.mark.parametrize("name", ["nyc", "simulated"])
 def test_every_chart_draws_and_fits(demo, opened, name, width):

@@ -1,9 +1,12 @@
+import os
 import signal
+import subprocess
+import sys
 import time
 
 import httpx
 import psutil
-from conftest import HEADER, flight
+from conftest import HEADER, KNOCKON, blocks, flight
 
 
 def eventually(find, seconds=240):
@@ -12,6 +15,26 @@ def eventually(find, seconds=240):
         assert time.monotonic() < deadline
         time.sleep(1)
     return found
+
+
+def assert_the_docs_deploy_to_a_work_pool(workspace, address):
+    environment = os.environ | {
+        "PREFECT_API_URL": f"{address}/api",
+        "PREFECT_HOME": str(workspace.root / "home"),
+        "DO_NOT_TRACK": "1",
+    }
+    [script], prefect = blocks("python", "operating.md"), KNOCKON.with_name("prefect")
+    for command in (
+        [prefect, "work-pool", "create", "knockon", "--type", "process"],
+        [sys.executable, "-c", script.replace('"ws"', repr(str(workspace.root)))],
+        [prefect, "deployment", "run", "refresh/nightly"],
+        [prefect, "worker", "start", "--pool", "knockon", "--run-once"],
+    ):
+        subprocess.run(command, env=environment, cwd=workspace.root.parent, check=True)
+    pooled = httpx.post(
+        f"{address}/api/flow_runs/filter", json={"work_pools": {"name": {"any_": ["knockon"]}}}, timeout=60
+    )
+    assert "COMPLETED" in [run["state_type"] for run in pooled.json()]
 
 
 def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
@@ -36,6 +59,7 @@ def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
         foreign = httpx.get(f"{address}/api/health", headers={"Origin": "http://elsewhere.example"})
         assert "access-control-allow-origin" not in foreign.headers
         assert "already being served" in small.run("serve", expect=1).err
+        assert_the_docs_deploy_to_a_work_pool(small, address)
         helpers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
         process.wait(60)

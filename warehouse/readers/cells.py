@@ -9,7 +9,6 @@ from datetime import UTC, date, datetime, time, timedelta
 import dateutil.parser
 
 MINUTES_A_DAY = 1440
-EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "--"})
 _TRUE = frozenset({"true", "t", "yes", "y", "wahr", "vrai", "是", "取消", "cancelled", "canceled"})

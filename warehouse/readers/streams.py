@@ -113,10 +113,10 @@ def streams_in(path: Path) -> list[Stream]:
 def _probe_gzip(file: IO[bytes]) -> None:
     """A gzip file does not state its size, so its start stands for it, and `blocks` counts the rest as it comes."""
     unpacked, total = gzip.GzipFile(fileobj=file), 0
-    while piece := unpacked.read(HEAD_BYTES * 4):
+    while piece := unpacked.read(2 * BLOCK_BYTES):
         total += len(piece)
         check_packing(total, file.tell())
-        if total < MAX_PACKING * file.tell() // 4:
+        if total < MAX_PACKING * file.tell() // 4:  # Far inside the limit.
             break
     file.seek(0)
 
