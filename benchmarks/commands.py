@@ -62,6 +62,7 @@ COMMANDS = {
     "optimize": (f"optimize --airport ATL --start '{LAST_YEAR}-12-20 14:00'", peers.TORCH),
     "boarding": ("boarding", 60),
     "report": ("report", peers.CHARTS),
+    "refresh, the first": ("refresh", None),
     "refresh, nothing new": ("refresh", peers.EMPTY_FLOW),
     "prune": ("prune --keep 1", None),
     "export": ("export {folder}/parquet", peers.EXPORT),

@@ -91,7 +91,7 @@ class ForecastJob(ABC):
         before = None if self.as_of is None else self.as_of.date()
         if before is not None:
             period = replace(period, last=min(period.bounds["last"], before - timedelta(1)))
-        models = {}
+        models: dict[Airport, StoredModel] = {}
         for airport in airports:
             stored = stored_model(session, self.name, airport.code, self.name, before)
             if stored is not None and not self.as_published:

@@ -46,14 +46,18 @@ def vega_script() -> str:
     """The chart library, safe inside a script element. Bundling it takes two seconds."""
     import vl_convert
 
-    return vl_convert.javascript_bundle().replace("</script", "<\\/script").replace("<!--", "<\\x21--")
+    return (
+        vl_convert.javascript_bundle("Object.assign(window, { vegaEmbed });")
+        .replace("</script", "<\\/script")
+        .replace("<!--", "<\\x21--")
+    )
 
 
 def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}"
     if isinstance(value, float | Decimal):
-        return f"{value:,.1f}" if abs(value) >= 1 or value == 0 else f"{value:.2g}"
+        return f"{value:,.1f}" if abs(float(value)) >= 1 or value == 0 else f"{value:.2g}"
     if isinstance(value, int):
         return f"{value:,}"
     return "unknown" if value is None else str(value) if isinstance(value, str | date) else repr(value)

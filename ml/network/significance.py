@@ -106,7 +106,7 @@ def recurrence(discovery: Discovery, random: np.random.Generator, resamples: int
     days = discovery.evidence.shape[1]
     counts = random.multinomial(days, np.full(days, 1 / days), resamples).T.astype(float)
     passes = partial(_passes, discovery.evidence, discovery.critical_t)
-    return sum(spread(passes, np.array_split(counts, _RESAMPLE_PIECES, axis=1))) / np.float64(resamples)
+    return np.sum(list(spread(passes, np.array_split(counts, _RESAMPLE_PIECES, axis=1))), axis=0) / resamples
 
 
 def _passes(evidence: np.ndarray, critical_t: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from knockon.ml.forecasting.samples import Samples, Timeline, clock_inputs, wind
 MEASURES = ("departure_delay", "arrival_delay", "excess_taxi_out")
 HORIZONS = 12
 WEATHER = ("wind_mph", "visibility_mi", "atmap_score")
-# Each slot's delay responds to its own flights and to those of the slot before.
 _LOOKBACK = 8
 _TARGETS = ["departure_delay_min", "arrival_delay_min", "taxi_out_min"]
 _SCHEDULE = ["scheduled_departures", "scheduled_arrivals"]
