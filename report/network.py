@@ -7,7 +7,8 @@ from knockon.report.outline import outline_near
 from knockon.report.parts import BLUE, GREY, INK, ORANGE, Figure, Panel, Row, Rows, Section, Table, Warehouse, chart
 
 _LINKS = """
-    select cause, effect, lag_min, effect_per_10_min, carried_delay_min, recurrence,
+    select cause, effect, lag_min, carried_delay_min, recurrence,
+        case when effect_per_10_min > 0 then effect_per_10_min end as effect_per_10_min,
         case
             when recurrence >= 0.8 and carried_delay_min > 0 then 'firm'
             when recurrence >= 0.5 and route_flights > 0 then 'likely'
@@ -149,7 +150,7 @@ def _map(airports: Rows, links: Rows) -> Figure:
         lines.transform_filter(f"datum.{end} === chosen")
         .mark_rule(clip=True, opacity=0.9, strokeWidth=width)
         .encode(
-            alt.ColorDatum(direction, scale=_DIRECTIONS),
+            alt.ColorDatum(direction, scale=_DIRECTIONS, legend=alt.Legend(symbolSize=400, symbolStrokeWidth=3)),
             alt.StrokeDash(
                 "trust:N",
                 scale=alt.Scale(domain=["firm", "likely", "weak"], range=[[1, 0], [7, 3], [2, 3]]),

@@ -22,7 +22,8 @@ function linkTable(title, links, otherEnd) {
   const table = element("table",
     row("th", ["Airport", "Lag (min)", "Effect of 10 min (min)", "Carried by aircraft (min)", "Trust (recurs)"]),
     ...links.map((link) => row("td", [
-      link[otherEnd], number(link.lag_min), number(link.effect_per_10_min, 2), number(link.carried_delay_min),
+      link[otherEnd], number(link.lag_min),
+      link.effect_per_10_min === null ? "unclear" : number(link.effect_per_10_min, 2), number(link.carried_delay_min),
       link.recurrence === null ? link.trust : `${link.trust} (${number(100 * link.recurrence)}%)`,
     ])));
   const body = links.length ? Object.assign(element("div", table), { className: "scroll" }) : element("p", "No link was found.");
