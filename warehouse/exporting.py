@@ -9,7 +9,7 @@ from knockon.warehouse.errors import UserError
 from knockon.warehouse.workspace import Workspace
 
 # The other views of `marts` are the jobs' inputs, some with tens of rows a flight.
-_PLAIN_VIEWS = ["route_performance", "airport_traffic", "airport_slots", "arrival_series"]
+_PLAIN_VIEWS = ["route_performance", "airport_traffic", "arrival_series"]
 _TABLES = """
     select table_schema, table_name,
         table_schema in ('marts', 'latest', 'results') and table_name <> 'models'
