@@ -107,6 +107,7 @@ def _flush() -> None:
 
 
 def _configure(workspace: Workspace) -> None:
+    logging.raiseExceptions = False  # A server whose disk is full refuses logs, and the failure is told once.
     os.environ.setdefault("PREFECT_HOME", str(workspace.private / "prefect"))
     os.environ.setdefault(
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL"

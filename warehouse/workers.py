@@ -8,6 +8,7 @@ import atexit
 import gc
 import importlib
 import json
+import logging
 import os
 import queue
 import signal
@@ -64,6 +65,7 @@ class Worker:
 
 def _serve(module: str, preparation: dict[str, Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    logging.raiseExceptions = False  # On a full disk, each line that cannot be logged would print a traceback.
     replies, sys.stdout = sys.stdout, sys.stderr
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
 
