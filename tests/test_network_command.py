@@ -1,8 +1,11 @@
 import json
+from datetime import datetime
 
+import numpy as np
 import polars as pl
 from conftest import HEADER, flight
 
+from knockon.ml.network.series import general_series
 from knockon.ml.simulation.series import simulate_series
 
 
@@ -81,3 +84,15 @@ def test_wrong_calls_exit_2_and_failures_1(workspace):
     workspace.run("network", "--from", "2024-02-01", "--to", "2024-01-01", expect=2)
     assert "knockon load" in workspace.run("network", expect=1).err
     assert "knockon load" in workspace.run("sql", "select 1", expect=1).err
+
+
+def test_years_between_two_periods_are_closed_up_and_times_stay_true():
+    times = pl.concat(
+        [pl.datetime_range(datetime(year, 1, 1), datetime(year, 1, 20, 23), "1h", eager=True) for year in (1995, 2015)]
+    )
+    values = np.random.default_rng(0).normal(size=(len(times), 2))
+    series = general_series(pl.DataFrame(values), times)
+    steps = np.flatnonzero(series.weights[:, 0])
+    assert series.days == 20 + 7 + 20
+    assert pl.DataFrame({"step": steps}).select(series.time_of(pl.col("step"))).to_series().to_list() == times.to_list()
+    np.testing.assert_array_equal(series.values[steps], values)

@@ -14,6 +14,7 @@ LEAST_DAYS = 14
 LEAST_STEPS = 100
 _LEAST_OBSERVED_STEPS = 50
 _SEASON_DAYS = 21
+_LONGEST_GAP_DAYS = 7
 _MOST_CELLS = 200_000_000
 _FLIGHTS_FOR_HALF_WEIGHT = 3
 # Days are cut at 08:00 UTC, when the fewest US flights leave.
@@ -35,6 +36,7 @@ class Series:
     step_min: float | None
     is_airports: bool
     left_out: int  # Series with too few values, or values that never vary.
+    calendar: np.ndarray  # For each day, and the one after them, the days since `start`: long gaps are closed up.
     weather: np.ndarray | None = None  # Steps × series × measures, as anomalies.
     ignored_pairs: np.ndarray | None = None  # Cause × effect: pairs that are not to be tested.
 
@@ -61,6 +63,9 @@ class Series:
     def time_of(self, step: pl.Expr) -> pl.Expr:
         if self.start is None or self.step_min is None:
             return pl.lit(None, pl.Datetime)
+        step = (step // self.day).replace_strict(
+            dict(enumerate(self.calendar.tolist())), return_dtype=pl.Int64
+        ) * self.day + step % self.day
         return self.start + pl.duration(seconds=step * round(self.step_min * 60))
 
     def shortfall(self) -> str | None:
@@ -128,7 +133,11 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         pl.len().over("name") >= _LEAST_OBSERVED_STEPS, (value.max() > value.min()).over("name")
     )
     names = sorted(rows["name"].unique())
-    steps = -(-(int(rows["step"].to_numpy().max(initial=0)) + 1) // day) * day
+    day_of, within = np.divmod(rows["step"].to_numpy(), day)
+    calendar = np.arange(day_of.max(initial=0) + 2)
+    if day > 1 and day * (step_min or 0) == 1440:
+        calendar = _without_long_gaps(calendar, day_of)
+    steps = (len(calendar) - 1) * day
     if steps * len(names) > _MOST_CELLS:
         raise UnusableInput(
             f"{len(names):,} series over {steps:,} steps is past the limit of {_MOST_CELLS:,} values. "
@@ -140,7 +149,10 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         score=(pl.col("score") - pl.col("score").mean().over(alike)) * pl.col("weight"),
         anomaly=value - value.mean().over(alike),
     )
-    cells = (rows["step"].to_numpy(), rows["name"].cast(pl.Enum(names)).to_physical().to_numpy())
+    cells = (
+        np.searchsorted(calendar, day_of) * day + within,
+        rows["name"].cast(pl.Enum(names)).to_physical().to_numpy(),
+    )
 
     def grid(column: str, empty: float = 0) -> np.ndarray:
         array = np.full((steps, len(names)), empty, dtype=float, order="F")
@@ -148,8 +160,18 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
         return array
 
     arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights")
-    series = Series(names, *arrays, day, start, step_min, is_airports, offered - len(names))
+    series = Series(names, *arrays, day, start, step_min, is_airports, offered - len(names), calendar)
     return _without_seasons(series) if is_airports else series
+
+
+def _without_long_gaps(calendar: np.ndarray, observed_days: np.ndarray) -> np.ndarray:
+    """Years between two loaded periods would cost time, and the placebo would move series into them and find nothing.
+
+    The first days of a gap stay, so that no lag reaches across it.
+    """
+    is_observed = np.bincount(observed_days, minlength=len(calendar)) > 0
+    last_observed = np.maximum.accumulate(np.where(is_observed, calendar, 0))
+    return calendar[calendar - last_observed <= _LONGEST_GAP_DAYS]
 
 
 def _without_seasons(series: Series) -> Series:
@@ -172,8 +194,10 @@ def _weather(series: Series, hourly: pl.DataFrame) -> np.ndarray:
     assert series.start and series.step_min
     measures = [name for name in hourly.columns if name not in ("name", "time")]
     hours = int(len(series.values) * series.step_min // 60)
+    position = {int(day): index for index, day in enumerate(series.calendar)}
     hourly = (
         hourly.with_columns(hour=(pl.col("time") - series.start).dt.total_hours())
+        .with_columns(hour=(pl.col("hour") // 24).replace_strict(position, default=None) * 24 + pl.col("hour") % 24)
         .filter(pl.col("name").is_in(series.names), pl.col("hour").is_between(0, hours - 1))
         .with_columns((pl.col(measures) - pl.col(measures).mean().over("name", pl.col("hour") % 24)).fill_null(0))
     )

@@ -28,7 +28,7 @@ placed as (
         on flights.origin_code = origins.code and flights.flight_date = origins.flight_date
     left join airport_days as dests on flights.dest_code = dests.code and flights.flight_date = dests.flight_date
     left join {{ ref('int_carriers') }} as carriers on coalesce(flights.carrier, '') = carriers.carrier
-    where coalesce(xor(origins.origin_hash, dests.dest_hash), -1) >= 0  -- Both airports are known.
+    where coalesce(origins.flight_date - dests.flight_date, -1) = 0  -- Both airports are known.
 ),
 
 restored as (
