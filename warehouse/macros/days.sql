@@ -28,7 +28,7 @@
     (
         select * from {{ ref('flights') }}
         where
-            flight_date >= coalesce(getvariable('knockon_first_date')::date, date '0001-01-01')
-            and flight_date <= coalesce(getvariable('knockon_last_date')::date, date '9999-12-31')
+            (getvariable('knockon_first_date') is null or flight_date >= getvariable('knockon_first_date')::date)
+            and (getvariable('knockon_last_date') is null or flight_date <= getvariable('knockon_last_date')::date)
     )
 {%- endmacro %}
