@@ -21,7 +21,6 @@ _NYC_JOBS = [
     "copula --from 2013-10-01",
     "copula scenarios",
     "twin --airport EWR --from 2013-08-01 --as-of '2013-12-19 14:00'",
-    "optimize --airport EWR --start '2013-12-19 14:00'",
 ]
 _SIMULATED_JOBS = [
     "network",
@@ -29,7 +28,8 @@ _SIMULATED_JOBS = [
     "copula --from 2023-04-01",
     "copula scenarios",
     "taxi --airport PVG",
-    "twin --airport ATL --as-of '2023-04-28 12:00'",
+    "twin --airport ATL --as-of '2023-04-28 15:00'",
+    "optimize --airport ATL --start '2023-04-28 15:00'",
     "boarding --runs 1500",
 ]
 
