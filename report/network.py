@@ -148,9 +148,10 @@ def _map(airports: Rows, links: Rows) -> Figure:
     # Where a link runs both ways, the thinner line lies on the thicker one.
     own = [
         lines.transform_filter(f"datum.{end} === chosen")
+        .transform_calculate(direction=repr(direction))
         .mark_rule(clip=True, opacity=0.9, strokeWidth=width)
         .encode(
-            alt.ColorDatum(direction, scale=_DIRECTIONS, legend=alt.Legend(symbolSize=400, symbolStrokeWidth=3)),
+            alt.Color("direction:N", scale=_DIRECTIONS, legend=alt.Legend(symbolSize=400, symbolStrokeWidth=3)),
             alt.StrokeDash(
                 "trust:N",
                 scale=alt.Scale(domain=["firm", "likely", "weak"], range=[[1, 0], [7, 3], [2, 3]]),

@@ -40,6 +40,13 @@ def blocks(language, pattern="*.md"):
     return found
 
 
+def about(rows, tolerance):
+    """Equal to rows with the same values, whose floats may differ by this share."""
+    return [
+        tuple(pytest.approx(cell, rel=tolerance) if isinstance(cell, float) else cell for cell in row) for row in rows
+    ]
+
+
 def dbt(database, *command):
     """Plain dbt, as from a checkout. It writes beside the database."""
     places = ["--target-path", Path(database).parent, "--log-path", Path(database).parent]

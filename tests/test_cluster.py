@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-import pytest
+from conftest import about
 from distributed import Client, LocalCluster
 
 JOBS = [
@@ -58,7 +58,7 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(_simulated, tmp_
     # Resamples and groups of targets for the network and its placebo, windows, families for two purposes, airports.
     assert pieces >= 4 + 2 + 3 + 4 + 2
     for table in TABLES:
-        assert results(remote, table) == [pytest.approx(row, rel=1e-4) for row in results(local, table)] != []
+        assert results(remote, table) == about(results(local, table), 1e-4) != []
 
 
 def watch_for_reads_of(folder):

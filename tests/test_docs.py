@@ -79,7 +79,8 @@ def test_the_commands_run_and_then_the_queries_give_rows(readers_folder):
     lines = [
         line
         for page in dict.fromkeys(first + PAGES)
-        for line in re.findall(r"^knockon .*", page.read_text(), re.MULTILINE)
+        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+        for line in re.findall(r"^knockon .*", block, re.MULTILINE)
         if not line.endswith("serve")  # It never ends. test_serve.py runs it.
     ]
     assert len(lines) > 25

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 import duckdb
 import pytest
-from conftest import HEADER, dbt, flight
+from conftest import HEADER, about, dbt, flight
 
 from knockon.warehouse import freshness
 
@@ -72,9 +72,7 @@ def assert_equals_a_full_rebuild(workspace, folder):
         ).fetchall()
         for (table,) in tables:
             ours, whole = (connection.sql(f"from {side}.{table} order by all").fetchall() for side in ("ours", "whole"))
-            assert ours == [
-                pytest.approx(row, rel=1e-5) if row != own else row for row, own in zip(whole, ours, strict=True)
-            ], table
+            assert ours == about(whole, 1e-5), table
 
 
 @pytest.mark.parametrize("seed", range(3))

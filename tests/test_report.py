@@ -129,7 +129,7 @@ def test_users_text_stays_text_and_a_stale_run_is_marked(simulated, opened):
     simulated.run("load", simulated.write(f"{HOSTILE}.csv", HEADER, flight(), flight(delay=HOSTILE)))
     simulated.run("report")
     page = opened(simulated)
-    page.locator(".role-mark path[aria-label*='airport: ATL']").first.hover(force=True)
+    page.locator(".map .role-mark path[aria-label*='airport: ATL']").first.hover(force=True)
     assert HOSTILE in page.locator("#vg-tooltip-element").text_content()
     assert f"{HOSTILE}.csv" in page.locator("td").all_text_contents()
     assert page.title() != "run" and page.locator("img").count() == 0
