@@ -45,7 +45,7 @@ def knockon(workspace: Path, *arguments: object) -> Cost:
 
 
 def read(workspace: Path, query: str) -> pl.DataFrame:
-    with duckdb.connect(workspace / "warehouse.duckdb", read_only=True, config={"memory_limit": "3GB"}) as connection:
+    with duckdb.connect(workspace / "warehouse.duckdb", read_only=True, config={"memory_limit": "10GB"}) as connection:
         return connection.sql(query).pl()
 
 

@@ -97,10 +97,8 @@ class ForecastJob(ABC):
             if stored is not None and not self.as_published:
                 is_kept = session.is_refresh and stored.follows(settings) if self.retrain is None else not self.retrain
                 models |= {airport: stored} if is_kept else {}
-        due, experiments = (
-            [airport for airport in airports if airport not in models],
-            ["as-published"] * self.as_published,
-        )
+        due = [airport for airport in airports if airport not in models]
+        experiments = ["as-published"] * self.as_published
         run = Run(self.name, "", settings | self.training_options, self.seed, period, experiments, SOURCES)
         plans = [
             (replace(run, subject=airport.code), partial(self.training, session, airport, period)) for airport in due
