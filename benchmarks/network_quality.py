@@ -75,7 +75,7 @@ def on_series(count: int, drivers: int, seed: int) -> list[str]:
 
 if __name__ == "__main__":
     rows = []
-    for seed, (airports, switch) in enumerate(product((40, SMALL), ("--propagation", "--no-propagation")), 401):
+    for seed, (airports, switch) in enumerate(product((40, SMALL), ("--propagation", "--no-propagation")), 201):
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(
                 (
