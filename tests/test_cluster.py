@@ -57,9 +57,9 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(_simulated, tmp_
         )
     # Resamples and groups of targets for the network and its placebo, windows, families for two purposes, airports.
     assert pieces >= 4 + 2 + 3 + 4 + 2
-    # Training can magnify the rounding of sums that DuckDB takes in any order.
+    # Training, and the step at which a fit stops, can magnify the rounding of sums that DuckDB takes in any order.
     for table in TABLES:
-        assert results(remote, table) == about(results(local, table), 2e-3 if table == "taxi_scores" else 1e-6) != []
+        assert results(remote, table) == about(results(local, table), 2e-3 if table == "taxi_scores" else 1e-4) != []
 
 
 def watch_for_reads_of(folder):
