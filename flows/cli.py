@@ -4,13 +4,14 @@ import gc
 import os
 import signal
 import sys
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from knockon.flows.job_commands import jobs
-from knockon.flows.options import DateOrder, From, Seed, checked, new_app, perform, prepare_process
+from knockon.flows.options import DATE, INSTANT, DateOrder, From, Seed, checked, new_app, perform, prepare_process
 from knockon.warehouse.errors import UserError, explaining
 from knockon.warehouse.workspace import Workspace
 
@@ -39,13 +40,20 @@ def load(
     airport: Annotated[str | None, typer.Option(help="The airport, for a file that does not name it.")] = None,
     timezone: Annotated[str | None, typer.Option(help="The zone of times that name none, such as UTC.")] = None,
     date_order: DateOrder = None,
+    known_at: Annotated[
+        datetime | None, typer.Option(help="When the files were current. Default: their last actual event.", **INSTANT)
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Remove all that earlier versions at the same path gave.")
+    ] = False,
 ) -> None:
     """Read files, build the marts, validate and publish."""
     from knockon.flows.load import load_paths
-    from knockon.warehouse.settings import FileHints
+    from knockon.warehouse.settings import LoadOptions
 
-    hints = checked(FileHints, airport=airport, timezone=timezone, date_order=date_order)
-    perform(context, lambda session: load_paths(session, paths, hints))
+    hints = {"airport": airport, "timezone": timezone, "date_order": date_order}
+    options = checked(LoadOptions, **hints, known_at=known_at, replace=replace)
+    perform(context, lambda session: load_paths(session, paths, options))
 
 
 @app.command()
@@ -148,6 +156,30 @@ def simulate_surface(
         write_surface(
             out, checked(SurfaceScenario, days=days, departures_a_day=departures_a_day, start=first, seed=seed)
         )
+    )
+
+
+@simulate.command("feed")
+def simulate_feed(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")],
+    day: Annotated[datetime | None, typer.Option("--date", help="Default: the last finished day.", **DATE)] = None,
+    style: Annotated[
+        Literal["snapshot", "window", "changes"],
+        typer.Option(help="Whether a file has all flights, those from 6 hours ago to 12 ahead, or those that changed."),
+    ] = "snapshot",
+    every: Annotated[int, typer.Option(min=1, max=1440, metavar="MIN", help="Minutes between deliveries.")] = 60,
+    at: Annotated[list[datetime] | None, typer.Option(help="Deliver only then; repeatable.", **INSTANT)] = None,
+    days_before: Annotated[int, typer.Option(min=0, max=3660, help="Earlier days that the feed holds too.")] = 0,
+    days_after: Annotated[int, typer.Option(min=0, max=3660, help="Later days whose schedule it holds.")] = 0,
+    flags: Annotated[bool, typer.Option(help="Whether it has columns for cancelled and diverted flights.")] = True,
+) -> None:
+    """A day of this workspace, as the files that a live feed would have delivered."""
+    from knockon.flows.feed import FeedJob
+
+    perform(
+        context,
+        FeedJob(out, day.date() if day else None, style, every, tuple(at or ()), days_before, days_after, flags),
     )
 
 

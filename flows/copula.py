@@ -1,33 +1,53 @@
 """The `copula` jobs: fit, score planned flights, try scenarios."""
 
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from knockon.flows.copula_features import Features
-from knockon.flows.models import StoredModel, stored_model
+from knockon.flows.models import StoredModel, before_the_day, models_of, stored_models
 from knockon.flows.period import ALL_DAYS, Period
-from knockon.flows.runs import Run, ensure_marts, record
+from knockon.flows.runs import Recorded, Run, ensure_marts, record
 from knockon.flows.session import Session, say
 from knockon.ml.copula.applying import PAPER_SCENARIOS, score_planned, try_scenarios
 from knockon.ml.copula.job import fit_copulas
 from knockon.ml.copula.scoring import Scorer
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import UserError
-from knockon.warehouse.loading import sha256_of
 from knockon.warehouse.previewing import preview_flights
 from knockon.warehouse.settings import FileHints
+from knockon.warehouse.versions import sha256_of
+from knockon.warehouse.workspace import set_scope
 
 _SOURCES = ("flights", "airport_ids", "user_airports", "weather", "aspm", "surface")
 _SCENARIO_FLIGHTS = 20_000
+_LOCAL_LAG = timedelta(hours=12)  # The most that a local date lags behind UTC.
 
 
-def _fitted(session: Session, purpose: str) -> StoredModel:
+def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> StoredModel:
+    """The stored model. It is fitted again, on its own period, if its days or its settings have changed."""
     ensure_marts(session)
-    if (fitted := stored_model(session, "copula", "", purpose)) is None:
+    before = as_of and (as_of - _LOCAL_LAG).date()
+    if not (stored := stored_models(session, "copula", "", purpose)):
         raise UserError("There is no fitted model yet. Run `knockon copula` first.")
-    return fitted
+    for model in stored_models(session, "copula", "", purpose, before) if before else stored[:1]:
+        if model.has_options(_fit_settings(session, model)) and model.has_its_data(session):
+            return model
+    say("Fitting again, as the stored model's days or settings do not hold")
+    job = CopulaJob(before_the_day(stored[0].period, before), stored[0].seed)
+    if not (fitted := models_of(session, job.fit(session, is_replay=as_of is not None).run_id)):
+        raise UserError(f"The model had to be fitted again, which failed. {session.failures.pop()}")
+    return fitted[purpose]
+
+
+def _fit_settings(session: Session, model: StoredModel | None = None) -> dict[str, Any]:
+    """Those that are set. Beside a model, also those that were set for it and no longer are."""
+    settings = session.settings.copula
+    unset = dict.fromkeys(type(settings).model_fields) if model else {}
+    return unset | settings.model_dump(exclude={"scenarios"}, exclude_unset=True)
 
 
 @dataclass(frozen=True)
@@ -38,31 +58,36 @@ class CopulaJob:
 
     def __call__(self, session: Session) -> None:
         ensure_marts(session)
-        settings = session.settings.copula
+        self.fit(session)
 
+    def fit(self, session: Session, is_replay: bool = False) -> Recorded:
         def work() -> JobResult:
             features = Features.of(session, self.period)
-            result = fit_copulas(features.all, settings, self.as_published, self.seed, say)
+            result = fit_copulas(features.all, session.settings.copula, self.as_published, self.seed, say)
             result.summary[:0] = features.notes
             return result
 
-        parameters = settings.model_dump(exclude={"scenarios"}, exclude_unset=True)
-        run = Run("copula", "", parameters, self.seed, self.period, ["as-published"] * self.as_published, _SOURCES)
-        record(session, run, work)
+        experiments = ["as-published"] * self.as_published
+        run = Run(
+            "copula", "", _fit_settings(session), self.seed, self.period, experiments, _SOURCES, is_replay=is_replay
+        )
+        return record(session, run, work)
 
 
 @dataclass(frozen=True)
 class PredictJob:
     file: Path
     hints: FileHints
+    as_of: datetime | None = None  # UTC.
 
     def __call__(self, session: Session) -> None:
-        fitted = _fitted(session, "predict")
         if not self.file.is_file():
             raise UserError(f"{self.file} is no file.")
+        fitted = _fitted(session, "predict", self.as_of)
 
         def work() -> JobResult:
             with preview_flights(session.draft, self.file, self.hints, session.settings, say) as (connection, file_id):
+                set_scope(connection, None, None, self.as_of)
                 own = "flight_id in (select flight_id from marts.flights where file_id = $file)"
                 flights = connection.sql(f"from marts.copula_features where {own}", params={"file": file_id}).pl()
                 rejected = connection.execute(
@@ -74,13 +99,15 @@ class PredictJob:
             airports = set(
                 session.query("select airport from marts.airports where departures + arrivals > 0")["airport"]
             )
-            result = score_planned(Scorer.from_json(fitted.content), flights, airports)
+            result = score_planned(Scorer.from_json(fitted.content(session)), flights, airports)
             result.measure("predict", "forecast", rejected_rows=len(rejected))
             result.summary += [f"{len(rejected):,} rows could not be scored.{first}"] * bool(rejected)
             return result
 
-        parameters = {"file": self.file, "sha256": sha256_of(self.file), "model": fitted.run_id}
-        record(session, Run("copula predict", "", parameters, 0, sources=_SOURCES), work)
+        end = session.query("select max(known_at_utc) from marts.airport_freshness where source = 'flights'").item()
+        parameters = {"file": self.file, "sha256": sha256_of(self.file), "model": fitted.run_id, "as_of": self.as_of}
+        is_replay = self.as_of is not None and end is not None and self.as_of < end
+        record(session, Run("copula predict", "", parameters, 0, sources=_SOURCES, is_replay=is_replay), work)
 
 
 @dataclass(frozen=True)
@@ -94,7 +121,7 @@ class ScenarioJob:
 
     def __call__(self, session: Session) -> None:
         fitted = _fitted(session, "explain")
-        scorer = Scorer.from_json(fitted.content)
+        scorer = Scorer.from_json(fitted.content(session))
         scenarios = PAPER_SCENARIOS | session.settings.copula.scenarios | ({"as set": self.own} if self.own else {})
         tests = {
             "origin": "origin = $origin",
@@ -120,7 +147,7 @@ class ScenarioJob:
                 raise UserError("None of these flights has both of its delays and its weather loaded.")
             weather = session.query(
                 "select columns('^(origin|dest)_'), coalesce(is_cancelled or is_diverted, false) as is_lost"
-                " from marts.flight_weather join marts.flights using (flight_id)"
+                " from marts.flight_weather join marts.flights using (flight_id) where status <> 'scheduled'"
             )
             result = try_scenarios(scorer, flights, scenarios, weather, history)
             result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(

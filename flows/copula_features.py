@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from knockon.flows.period import Period
+from knockon.flows.present import finished_days
 from knockon.flows.session import Session
 from knockon.ml.copula.reporting import FLIGHT_COLUMNS
 from knockon.warehouse.errors import UserError
@@ -25,6 +26,7 @@ class Features:
 
     @classmethod
     def of(cls, session: Session, period: Period) -> "Features":
+        period = finished_days(session, period)
         days = session.query(
             "select flight_date, sum(count(*)) over (order by flight_date desc)::bigint as flights"
             f" from marts.flights where {_IN_PERIOD} group by flight_date order by flight_date",

@@ -12,7 +12,7 @@ from knockon.flows.session import Session, open_session
 from knockon.flows.simulate import write_network, write_surface
 from knockon.ml.simulation.network import NetworkScenario
 from knockon.ml.simulation.surface import SurfaceScenario
-from knockon.warehouse.settings import FileHints
+from knockon.warehouse.settings import LoadOptions
 from knockon.warehouse.workspace import Workspace
 
 _QUERY = "select cause, effect, lag_min, strength from latest.causal_edges order by strength desc limit 10"
@@ -62,7 +62,7 @@ def _nyc(session: Session) -> list[str]:
         "It has three origins only (EWR, JFK and LGA), under one sky and with no flights between them, so any "
         "link among them is weather or airspace."
     )
-    load_paths(session, nyc_files(), FileHints())
+    load_paths(session, nyc_files(), LoadOptions())
     return _NYC_JOBS
 
 
@@ -70,5 +70,5 @@ def _simulated(session: Session) -> list[str]:
     inbox = session.workspace.inbox
     session.summaries += [f"\n{session.workspace.root}:", write_network(inbox, NetworkScenario())]
     session.summaries.append(write_surface(inbox, SurfaceScenario(days=28)))
-    load_paths(session, sorted(inbox.glob("*.csv")), FileHints())
+    load_paths(session, sorted(inbox.glob("*.csv")), LoadOptions())
     return _SIMULATED_JOBS

@@ -9,17 +9,18 @@ import psutil
 
 from knockon.flows.load import finish_load, note_passed_over, read_files
 from knockon.flows.session import Session, say
-from knockon.warehouse.loading import find_files, stamp_of
-from knockon.warehouse.settings import FileHints
+from knockon.warehouse.loading import find_files
+from knockon.warehouse.settings import LoadOptions
 from knockon.warehouse.unloading import was_unloaded
 from knockon.warehouse.validation import ValidationFailed
+from knockon.warehouse.versions import stamp_of
 
 
 def load_inbox(session: Session) -> None:
     files, passed_over = find_files([session.workspace.inbox])
     whole = _whole_files(files, session.settings.refresh.settle_s)
     unloaded = [] if session.draft.is_empty else [file for file in whole if was_unloaded(session.draft.reader(), file)]
-    loaded, problems = read_files(session, [file for file in whole if file not in unloaded], FileHints())
+    loaded, problems = read_files(session, [file for file in whole if file not in unloaded], LoadOptions())
     session.failures += problems
     if session.draft.is_empty:
         session.summaries.append(f"There is nothing to refresh yet. Put files in {session.workspace.inbox}.")
@@ -40,7 +41,7 @@ def _load_one_by_one(session: Session, files: Sequence[Path]) -> None:
     for file in files:
         session.draft.discard()
         try:
-            finish_load(session, read_files(session, [file], FileHints())[0])
+            finish_load(session, read_files(session, [file], LoadOptions())[0])
             session.publish()
         except ValidationFailed as error:
             session.failures.append(f"{file} was not loaded. {error}")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from knockon.flows.options import (
+    INSTANT,
     LOCAL_TIME,
     Airport,
     Airports,
@@ -110,12 +111,15 @@ def predict(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Planned flights, in any layout that `load` reads.")],
     date_order: DateOrder = None,
+    as_of: Annotated[
+        datetime | None, typer.Option(help="Use only what was known then. Default: all that is loaded.", **INSTANT)
+    ] = None,
 ) -> None:
     """Score planned flights with the stored model."""
     from knockon.flows.copula import PredictJob
     from knockon.warehouse.settings import FileHints
 
-    perform(context, PredictJob(file.resolve(), checked(FileHints, date_order=date_order)))
+    perform(context, PredictJob(file.resolve(), checked(FileHints, date_order=date_order), as_of))
 
 
 @copula.command()
@@ -163,7 +167,7 @@ def taxi(
     """Train, score and forecast taxi-out time."""
     from knockon.flows.taxi import TaxiJob
 
-    perform(context, TaxiJob(airports, period_of(first, last), seed, as_published, as_of, retrain, study))
+    perform(context, TaxiJob(airports, period_of(first, last), seed, as_published, as_of, retrain, study=study))
 
 
 @jobs.command()
@@ -186,10 +190,8 @@ def twin(
     """Train, score and forecast an airport's delay."""
     from knockon.flows.twin import TwinJob
 
-    retrain = False if values and retrain is None else retrain
-    perform(
-        context, TwinJob(airports, period_of(first, last), seed, as_published, as_of, retrain, _assignments(values))
-    )
+    period, changes = period_of(first, last), _assignments(values)
+    perform(context, TwinJob(airports, period, seed, as_published, as_of, retrain, bool(changes), changes))
 
 
 @jobs.command()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from knockon.flows.period import ALL_DAYS, Period
+from knockon.flows.present import finished_days
 from knockon.flows.runs import Recorded, Run, Work, ensure_marts, record, record_each
 from knockon.flows.session import Session, say
 from knockon.ml.network.job import Geography, Recipe, find_network
@@ -15,9 +16,9 @@ from knockon.ml.network.series import Series, airport_series, general_series
 from knockon.ml.results import JobResult
 from knockon.warehouse.building import build_marts
 from knockon.warehouse.errors import UserError, naming
-from knockon.warehouse.loading import sha256_of
 from knockon.warehouse.readers.wide import read_wide
 from knockon.warehouse.settings import FileHints
+from knockon.warehouse.versions import sha256_of
 
 _SOURCES = ("flights", "airport_ids", "user_airports", "series_settings")
 _WEATHER = """
@@ -25,7 +26,7 @@ _WEATHER = """
         airport as name,
         hour_utc as time,
         avg(ln(1 + precipitation_mm)) as rain,
-        avg(greatest(wind_mph - 15, 0)) as wind,
+        avg(greatest(wind_mph - 15, 0)) filter (where wind_mph is not null) as wind,
         avg(10 - least(visibility_mi, 10)) filter (where visibility_mi is not null) as murk,
         avg(has_thunderstorm::integer) as thunder
     from marts.weather_hourly
@@ -48,6 +49,7 @@ _ROUTES = """
 
 
 def read_series(session: Session, period: Period, event: str = "departure", as_published: bool = False) -> Series:
+    period = finished_days(session, period)
     slots = session.query(
         f"select airport as name, slot_start_utc as time, slot_start_local as local_time, counted_{event}s as flights,"
         f" {'mean_flown_delay_min' if as_published else 'mean_delay_min'} as value"
@@ -78,10 +80,10 @@ class NetworkJob:
         ensure_marts(session)
         [(first, last)] = session.query(
             "select min(flight_date), max(flight_date) from marts.flights where flight_date between $first and $last",
-            self.period.bounds,
+            finished_days(session, self.period).bounds,
         ).rows()
         if first is None:
-            raise UserError("No loaded flight lies in that period. `knockon status` shows what is loaded.")
+            raise UserError("No finished day of flights lies in that period. `knockon status` shows what is loaded.")
         if self.window_days is None:
             run, prepare = self._plan(session)
             _compare_methods(session, record(session, run, lambda: prepare()()))
@@ -107,7 +109,7 @@ class NetworkJob:
         def prepare() -> Work:
             series = read_series(session, self.period, self.delay, self.recipe.as_published)
             places = session.query("select airport, latitude, longitude from marts.airports")
-            geography = Geography(places, session.query(_ROUTES, self.period.bounds))
+            geography = Geography(places, session.query(_ROUTES, finished_days(session, self.period).bounds))
             return partial(find_network, series, settings, self.recipe, geography, say)
 
         sources = (*_SOURCES, "weather") if settings.use_weather and not self.recipe.as_published else _SOURCES

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from knockon.flows.forecasts import SOURCES, Airport, find_airport
+from knockon.flows.forecasts import Airport, find_airport, issue_at
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.runs import Run, record
 from knockon.flows.session import Session
@@ -17,14 +17,14 @@ _DEPARTURES = """
     select local_date, hour(timezone($zone, to_timestamp(epoch(block_utc)))) as hour, taxi_min,
         epoch(scheduled_utc) / 60 as scheduled_min, epoch(block_utc) / 60 as pushback_min
     from marts.movements
-    where airport = $airport and direction = 'departure' and runway_utc between $start - interval 90 day and $start
+    where airport = $airport and direction = 'departure' and has_moved and runway_utc between $start - interval 90 day and $start
     order by block_utc, movement_id
 """
 
 
 def read_runway(session: Session, airport: Airport, start: datetime) -> Runway:
     return fit_runway(
-        session.query(
+        session.known_at(start).query(
             _DEPARTURES,
             {"airport": airport.code, "zone": airport.zone.key, "start": start},
             Period.around(start.date(), 90, 0),
@@ -36,7 +36,7 @@ def read_schedule(
     session: Session, stored: bytes, airport: Airport, start: datetime, carrier: str | None, pinned: list[str]
 ) -> Schedule:
     # The queue model also needs the flights on either side of the six hours.
-    flights = session.query(
+    flights = session.known_at(start).query(
         "from marts.planned_flights where airport = ? and scheduled_utc between ? and ?",
         [airport.code, start - timedelta(hours=1), start + timedelta(hours=7)],
         Period.around(start.date(), 0, 1),
@@ -64,14 +64,14 @@ class OptimizeJob:
         start = airport.utc(self.start)
         if start.minute % 30 or start.second:
             raise UserError("--start must be on the hour or the half hour, where a slot starts.")
-        twin = TwinJob([airport.code], self.period, self.seed, as_of=self.start, retrain=False)
+        twin = TwinJob([airport.code], self.period, self.seed, as_of=self.start, is_borrowing=True)
         if (model := twin.models(session, [airport]).get(airport)) is None:
             return
 
         def work() -> JobResult:
             schedule = read_schedule(
                 session,
-                model.content,
+                model.content(session),
                 airport,
                 start,
                 self.carrier and self.carrier.upper(),
@@ -95,7 +95,8 @@ class OptimizeJob:
                 parameters,
                 self.seed,
                 experiments=["as-published"] * self.as_published,
-                sources=SOURCES,
+                sources=twin.sources,
+                is_replay=issue_at(session, airport, self.start).is_replay,
             ),
             work,
         )

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 Checked = TypeVar("Checked")
 
-_DATE: dict[str, Any] = {"formats": ["%Y-%m-%d"], "metavar": "YYYY-MM-DD"}
-From = Annotated[datetime | None, typer.Option("--from", help="First date.", **_DATE)]
-To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.", **_DATE)]
+DATE: dict[str, Any] = {"formats": ["%Y-%m-%d"], "metavar": "YYYY-MM-DD"}
+From = Annotated[datetime | None, typer.Option("--from", help="First date.", **DATE)]
+To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.", **DATE)]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, show_default=False, help="Seed of the random numbers.")]
 AsPublished = Annotated[bool, typer.Option("--as-published", help="Follow the paper's own recipe, for comparison.")]
 Airport = Annotated[str, typer.Option(metavar="CODE", help="The airport.")]
@@ -27,6 +27,17 @@ LOCAL_TIME: dict[str, Any] = {
     "formats": [f"%Y-%m-%d{time}" for time in (" %H:%M", "T%H:%M", " %H:%M:%S", "T%H:%M:%S", "")],
     "metavar": "LOCAL_TIME",
 }
+
+
+def _instant(text: str) -> datetime:
+    try:
+        instant = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter("write an instant as 2024-06-28T19:00. It is in UTC unless it has an offset") from None
+    return instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant
+
+
+INSTANT: dict[str, Any] = {"parser": _instant, "metavar": "INSTANT"}
 AsOf = Annotated[datetime | None, typer.Option(help="Forecast from then. Default: where the data ends.", **LOCAL_TIME)]
 Retrain = Annotated[
     bool | None,

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from knockon.flows.models import note_training_data
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.session import Session, say
 from knockon.ml.parallel import spread
@@ -40,10 +41,12 @@ class Run:
     outside_digest: str | None = None  # For inputs that are not in the warehouse.
     is_simulated: bool = False
     reads_later_days: bool = False  # Whether days after its period are among its inputs.
+    is_replay: bool = False  # Whether it is as of an instant before the data ends.
 
     @property
     def variant(self) -> str:
-        return "+".join(self.experiments) or ("default" if self.period == ALL_DAYS else "period")
+        ordinary = "replay" if self.is_replay else "default" if self.period == ALL_DAYS else "period"
+        return "+".join(self.experiments) or ordinary
 
     @property
     def title(self) -> str:
@@ -130,6 +133,8 @@ def _store(session: Session, run: Run, entry: dict[str, Any], outcome: _Outcome)
                 append(connection, f"results.{name}", table.with_columns(run_id=pl.lit(run_id)))
         append(connection, "results.runs", pl.DataFrame([entry]))
         drop_old_predictions(connection, tables)
+    if "models" in tables:
+        note_training_data(session, run_id)
     if not is_success:
         session.failures.append(f"{run.title}: {summary[0]}")
         return Recorded(None, True, [])
@@ -152,7 +157,7 @@ def _entry(session: Session, run: Run) -> dict[str, Any]:
         "input_sources": ",".join(run.sources),
         "input_until": until,
         "input_digest": input_digest(session.draft.reader(), run.sources, until) if run.sources else run.outside_digest,
-        "is_stale": False,
+        "is_stale": "outdated_model" in run.parameters,
         "is_simulated": run.is_simulated or bool(run.sources and len(session.query(kinds, [list(run.sources)]))),
         "version": version("knockon"),
         "code_digest": code_digest(),

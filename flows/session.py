@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -22,7 +22,7 @@ LOG.setLevel(logging.DEBUG)
 LOG.propagate = False
 _NOTABLE_COPY_S = 1
 # The views' longest window is 15 days. An aircraft idle for longer than this counts as new.
-_REACH_BACK, _REACH_ON = timedelta(20), timedelta(3)
+REACH_BACK, _REACH_ON = timedelta(20), timedelta(3)
 
 
 def say(progress: str) -> None:
@@ -47,13 +47,20 @@ class Session:
     afterwards: list[Callable[[], str]] = field(default_factory=list)
     # A refresh leaves out the jobs whose results are up to date.
     is_refresh: bool = False
+    as_of: datetime | None = None  # UTC.
+
+    def known_at(self, instant: datetime | None) -> "Session":
+        """The same session, whose queries of the views see only what had happened by then."""
+        return replace(self, as_of=instant)
 
     def query(
         self, sql: str, parameters: Sequence[object] | dict[str, object] = (), around: Period = ALL_DAYS
     ) -> pl.DataFrame:
         """The views give their usual rows for the days that it is `around`, and skip the flights far from them."""
         connection = self.draft.reader()
-        set_scope(connection, around.first and around.first - _REACH_BACK, around.last and around.last + _REACH_ON)
+        set_scope(
+            connection, around.first and around.first - REACH_BACK, around.last and around.last + _REACH_ON, self.as_of
+        )
         return connection.sql(sql, params=parameters or None).pl()
 
     def publish(self) -> None:

@@ -1,16 +1,16 @@
 """The `taxi` job."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from knockon.flows.forecasts import Airport, ForecastJob
+from knockon.flows.forecasts import Airport, ForecastJob, Issue
 from knockon.flows.period import Period
 from knockon.flows.runs import Work
 from knockon.flows.session import Session, say
+from knockon.ml.forecasting.intervals import MEMORY_DAYS
 from knockon.ml.results import JobResult
 from knockon.ml.taxi.job import forecast_taxi, train_taxi
 from knockon.ml.taxi.settings import SLICES_MIN
@@ -37,7 +37,7 @@ class TaxiJob(ForecastJob):
 
     @property
     def training_options(self) -> dict[str, Any]:
-        return {"study": self.study}
+        return super().training_options | {"study": self.study}
 
     def training(self, session: Session, airport: Airport, period: Period) -> Work:
         settings, study = session.settings.taxi, self.study or self.as_published
@@ -47,6 +47,10 @@ class TaxiJob(ForecastJob):
             train_taxi, features.__getitem__, airport.code, settings, self.seed, self.as_published, study, say
         )
 
-    def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult:
-        around = Period.around(as_of.date(), 2, 1)
-        return forecast_taxi(model, partial(read_features, session, airport.code, around), airport.code, as_of)
+    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> JobResult:
+        day = issue.as_of.date()
+        known = partial(
+            read_features, session.known_at(issue.as_of), airport.code, Period.around(day, MEMORY_DAYS + 2, 1)
+        )
+        outcomes = partial(read_features, session, airport.code, Period.around(day, 2, 1)) if issue.is_replay else None
+        return forecast_taxi(model, known, outcomes, airport.code, airport.zone.key, issue.as_of)

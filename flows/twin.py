@@ -3,29 +3,32 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import polars as pl
 
-from knockon.flows.forecasts import Airport, ForecastJob
+from knockon.flows.forecasts import SOURCES, Airport, ForecastJob, Issue
 from knockon.flows.network import read_series
 from knockon.flows.period import Period
 from knockon.flows.runs import Work
 from knockon.flows.session import Session, say
+from knockon.ml.forecasting.intervals import MEMORY_DAYS
 from knockon.ml.network.pcmci_discovery import discover
 from knockon.ml.results import JobResult
-from knockon.ml.twin.inputs import Records
+from knockon.ml.twin.inputs import Inputs, Records
 from knockon.ml.twin.job import Twin, forecast_twin, train_twin, training_days
 from knockon.warehouse.errors import UserError
 
 _IN_PERIOD = "slot_start_utc between $first::date - 1 and $last::date + 2"
 
 
-def read_slots(session: Session, airport: str, period: Period) -> pl.DataFrame:
+def read_slots(session: Session, airport: str, period: Period, slot_min: int | None = None) -> pl.DataFrame:
     slots = session.query(
         "from marts.twin_features where airport = $airport and slot_start_local::date between $first and $last",
         {"airport": airport, **period.bounds},
         period,
     )
+    slots = slots if slot_min is None else slots.filter(slot_min=slot_min)
     if slots.is_empty():
         raise UserError(f"Nothing is loaded for {airport} in that period.")
     # ASPM counts more flights than BTS does, so a twin learns from one of them: the one with more days.
@@ -65,9 +68,14 @@ def upstream_of(session: Session, airport: str, days: Period) -> dict[str, float
     }
 
 
-def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime) -> Twin:
-    around = Period.around(as_of.date(), 2, 2)
-    return Twin.at(stored, partial(read_records, session, airport, around), as_of)
+def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime, days_before: int = 2) -> Twin:
+    known, around = session.known_at(as_of), Period.around(as_of.date(), days_before, 2)
+
+    def read(inputs: Inputs) -> Records:
+        slots = read_slots(known, airport, around, inputs.slot_min)
+        return read_records(known, airport, around, list(inputs.upstream), slots)
+
+    return Twin.at(stored, read, as_of)
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,13 @@ class TwinJob(ForecastJob):
     changes: dict[str, float] = field(default_factory=dict)
 
     name = "twin"
+    sources = (*SOURCES, "series_settings")
+
+    def training_settings(self, session: Session) -> dict[str, Any]:
+        """The upstream airports come from a network."""
+        settings = session.settings
+        network = {"series": settings.series.model_dump(), "network": settings.network.model_dump(exclude={"dtcn"})}
+        return settings.twin.model_dump() | network
 
     @property
     def what_if(self) -> dict[str, float]:
@@ -94,5 +109,8 @@ class TwinJob(ForecastJob):
             train_twin, records, airport.code, unimpeded, upstream, settings, self.seed, self.as_published, say
         )
 
-    def predict(self, session: Session, airport: Airport, model: bytes, as_of: datetime) -> JobResult:
-        return forecast_twin(twin_at(session, model, airport.code, as_of), airport.code, self.changes)
+    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> JobResult:
+        twin, outcomes = twin_at(session, model, airport.code, issue.as_of, MEMORY_DAYS + 2), None
+        if issue.is_replay and not self.changes:
+            outcomes = read_slots(session, airport.code, Period.around(issue.as_of.date(), 2, 2), twin.inputs.slot_min)
+        return forecast_twin(twin, airport.code, airport.zone.key, self.changes, outcomes)

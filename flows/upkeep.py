@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from knockon.flows.load import counted
+from knockon.flows.load_summary import counted
 from knockon.flows.runs import ensure_marts
 from knockon.flows.session import Session
 from knockon.warehouse.errors import UserError

@@ -64,6 +64,10 @@ _DELAY_ERRORS = """
     where run_id = {run} and name = 'mae_min' and slice like 'departure_delay %'
         and model in ('default', 'lightgbm', 'hour_median', 'persistence')
 """
+_LOCAL_CLOCK = """
+    select strftime(timezone(timezone, timezone('UTC', {instant}::timestamp)), '%Y-%m-%d %H:%M') as clock
+    from marts.airports where airport = {airport}
+"""
 _SERIES = {"Actual": INK, "Forecast": ORANGE, "Usual at that hour": BLUE}
 _MODELS = {"default": ORANGE, "lightgbm": TEAL, "hour_median": BLUE, "persistence": GREY}
 
@@ -82,9 +86,11 @@ def _forecast_of(warehouse: Warehouse, run: Row) -> list[Row]:
     return [found for found in warehouse.runs(f"{run['job']} forecast") if found["subject"] == run["subject"]]
 
 
-def _as_of(forecast: Row) -> str:
+def _as_of(warehouse: Warehouse, forecast: Row) -> str:
     as_of = json.loads(forecast["parameters"])["as_of"]
-    return f"As of {as_of[:16]} UTC."
+    local = warehouse.rows(_LOCAL_CLOCK, instant=as_of, airport=forecast["subject"]).values
+    when = f"{local[0]['clock']} local time" if local else f"{as_of[:16]} UTC"
+    return f"{'A replay as' if forecast['variant'] == 'replay' else 'As'} of {when}."
 
 
 def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
@@ -123,7 +129,7 @@ def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
     ]
     for forecast in forecasts:
         coming = warehouse.rows(_TAXI_COMING, run=forecast["run_id"])
-        parts.append(Table("The coming slices", f"{_as_of(forecast)} With 80% intervals.", coming, False))
+        parts.append(Table("The coming slices", f"{_as_of(warehouse, forecast)} With 80% intervals.", coming, False))
     error = {row["model"]: row["mae_min"] for row in errors.values}
     finding = (
         f"At {run['subject']}, taxi-out forecasts miss by {error['default']:.2f} minutes on later days, against "
@@ -171,7 +177,7 @@ def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
         parts.append(
             Figure(
                 "The coming slots",
-                f"{_as_of(forecast)} The band is the 80% interval.",
+                f"{_as_of(warehouse, forecast)} The band is the 80% interval.",
                 coming,
                 _against_actual(coming, unit),
             )

@@ -9,7 +9,7 @@ from functools import cache
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from knockon.warehouse.readers import LAYOUTS
+from knockon.warehouse.readers import GRAINS, LAYOUTS
 from knockon.warehouse.reference import reference_versions
 from knockon.warehouse.schema import files_digest
 from knockon.warehouse.settings import WarehouseSettings
@@ -49,13 +49,14 @@ def built_digests(connection: DuckDBPyConnection) -> dict[str, str]:
 
 def day_digests(connection: DuckDBPyConnection, source: str) -> pl.DataFrame:
     """Rows for ops.built_days, as one of the DAILY_SOURCES is now."""
-    day = next(layout.day_sql for layout in LAYOUTS if layout.table == source)
     return connection.sql(
         f"""
         select '{source}' as source, row_date, sum(row_count)::bigint as row_count,
-            md5(string_agg(concat_ws(' ', file_id, sha256, hints, mapping, row_count) order by file_id)) as digest
-        from (select file_id, {day}::date as row_date, count(*) as row_count from raw.{source} group by all)
+            md5(string_agg(concat_ws(' ', file_id, sha256, hints, mapping, row_count, amends_until_utc) order by file_id))
+                as digest
+        from (select file_id, {GRAINS[source].date} as row_date, count(*) as row_count from raw.{source} group by all)
         left join raw.files using (file_id)
+        left join (select file_id, amends_until_utc from raw.deliveries where source = '{source}') using (file_id)
         group by row_date
         """
     ).pl()
@@ -100,7 +101,7 @@ def mark_stale_runs(connection: DuckDBPyConnection) -> None:
     inputs = "select distinct input_sources, input_until from results.runs where input_sources <> ''"
     for sources, until in connection.execute(inputs).fetchall():
         connection.execute(
-            "update results.runs set is_stale = input_digest is distinct from ?"
+            "update results.runs set is_stale = input_digest is distinct from ? or json_exists(parameters, 'outdated_model')"
             " where input_sources = ? and input_until is not distinct from ?",
             [input_digest(connection, sources.split(","), until), sources, until],
         )

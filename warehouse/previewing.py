@@ -10,9 +10,9 @@ from knockon.warehouse.building import build_marts
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.loading import load_file
 from knockon.warehouse.publishing import Draft
-from knockon.warehouse.readers import LAYOUTS
+from knockon.warehouse.readers import GRAINS
 from knockon.warehouse.readers.flights import FlightTable
-from knockon.warehouse.settings import FileHints, WarehouseSettings
+from knockon.warehouse.settings import FileHints, LoadOptions, WarehouseSettings
 from knockon.warehouse.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def preview_flights(
     preview = Draft(workspace, current.memory)
     preview.discard()
     try:
-        loaded = load_file(preview, path, hints, settings.mappings)
+        loaded = load_file(preview, path, LoadOptions(**hints.model_dump()), settings.mappings)
         if loaded.layouts != {FlightTable} or loaded.file_id is None:
             raise UserError(f"{path} is no table of flights.")
         current.close()
@@ -35,9 +35,10 @@ def preview_flights(
         # The features look back 15 days.
         days = "unnest(range(flight_date - 15, flight_date + 2, interval 1 day))::date"
         near = f"(select {days} from (select distinct flight_date from raw.flights where file_id = 1))"
-        for table, day in {layout.table: layout.day_sql for layout in LAYOUTS}.items():
+        tables = {table: f"{grain.date} in {near} or {grain.date} is null" for table, grain in GRAINS.items()}
+        for table, condition in (tables | {"deliveries": "true"}).items():
             rows = f"select * replace (file_id + 1 as file_id) from loaded.raw.{table}"
-            connection.execute(f"insert into raw.{table} by name {rows} where ({day})::date in {near} or {day} is null")
+            connection.execute(f"insert into raw.{table} by name {rows} where {condition}")
         connection.execute("detach loaded")
         build_marts(preview, settings, say)
         yield preview.reader(), loaded.file_id

@@ -54,7 +54,10 @@ class Draft:
             self._copy_published()
         self._connection, self._is_writing = connect(self.path, memory=self.memory), True
         if is_new:
+            from knockon.warehouse.upgrading import upgrade_files
+
             create_source_tables(self._connection)
+            upgrade_files(self._connection, self.workspace)
         return self._connection
 
     @contextmanager

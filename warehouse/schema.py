@@ -16,12 +16,12 @@ from knockon.warehouse.workspace import FORMAT_VERSION, PROJECT
 SOURCES = PROJECT / "warehouse" / "models" / "sources"
 _ROW_GROUP = 122_880
 
-# A run on chosen dates stands in only until there is one on all of them.
+# A run on chosen dates stands in only until there is one on all of them, and a replay until there is either.
 _LATEST_RUNS = """
     select * from results.runs
-    where status = 'success' and variant in ('default', 'period')
+    where status = 'success' and variant in ('default', 'period', 'replay')
     qualify row_number() over (
-        partition by job, subject order by variant = 'default' desc, started_at_utc desc
+        partition by job, subject order by variant = 'default' desc, variant = 'period' desc, started_at_utc desc
     ) = 1
 """
 

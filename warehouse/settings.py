@@ -1,5 +1,6 @@
 """The parts of knockon.toml that shape reading and the marts."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 from zoneinfo import available_timezones
 
@@ -41,6 +42,17 @@ class FileHints(Section):
     airport: AirportCode | None = None
     timezone: Zone | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+
+
+class LoadOptions(FileHints):
+    """The hints stay with a file's path for its later versions. The rest is about one delivery."""
+
+    known_at: datetime | None = None  # UTC.
+    replace: bool = False
+
+    @property
+    def hints(self) -> FileHints:
+        return FileHints(**self.model_dump(include=set(FileHints.model_fields)))
 
 
 class Mapping(FileHints):

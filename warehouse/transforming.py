@@ -17,11 +17,19 @@ _WORKING_SCHEMA = "knockon_working"
 Ranges = list[list[str]]  # First and last dates.
 
 
-def prepare(folder: str) -> Callable[..., dict[str, Ranges | None]]:
+def prepare(folder: str) -> Callable[..., Any]:
     # The manifest holds only the draft's file name, which never varies. Nor may the profile, or dbt parses afresh.
     _point_at("warehouse.duckdb", "1GB")
     manifest = _invoke(folder, None, "parse")
-    return lambda **request: _build(manifest, **request)
+    return lambda step, **request: {"time": _time_deliveries, "build": _build}[step](manifest, **request)
+
+
+def _time_deliveries(manifest: Any, database: str, memory: str, folder: str, days: Ranges) -> None:
+    """Leave int_last_events in the working schema, for the flights of these days and all surface movements."""
+    _point_at(database, memory)
+    variables = {"changed_days": {"flights": days, "weather": []}, "reading_margin_days": 0}
+    _run(folder, manifest, ["+int_last_events"], variables)
+    _let_go()
 
 
 def _build(
@@ -49,16 +57,22 @@ def _build(
     for index, stage in enumerate(stages):
         # A view changes only with its own SQL.
         selected = _with_working_models(manifest, affected if changed_sources is None and index == 0 else tables)
-        variables = json.dumps({"changed_days": stage})
-        _invoke(
-            folder, manifest, "build", "--resource-types", "model", "seed", "--vars", variables, "--select", *selected
-        )
-    # dbt keeps the file open after it returns.
-    DuckDBConnectionManager._ENV.close()
-    DuckDBConnectionManager.close_all_connections()
+        _run(folder, manifest, selected, {"changed_days": stage})
+    _let_go()
     with connect(Path(database)) as connection:
         connection.execute(f"drop schema if exists {_WORKING_SCHEMA} cascade")
     return rewritten
+
+
+def _run(folder: str, manifest: Any, selected: list[str], variables: dict[str, Any]) -> None:
+    options = ("--resource-types", "model", "seed", "--vars", json.dumps(variables), "--select", *selected)
+    _invoke(folder, manifest, "build", *options)
+
+
+def _let_go() -> None:
+    """dbt keeps the file open after it returns."""
+    DuckDBConnectionManager._ENV.close()
+    DuckDBConnectionManager.close_all_connections()
 
 
 def _point_at(database: str, memory: str) -> None:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.errors import UserError
-from knockon.warehouse.loading import as_text, forget_file, sha256_of
+from knockon.warehouse.loading import forget_file
 from knockon.warehouse.publishing import Draft
+from knockon.warehouse.versions import as_text, sha256_of
 
 
 class FileRecord(NamedTuple):
@@ -19,7 +20,8 @@ class FileRecord(NamedTuple):
 
 def find_loaded(connection: DuckDBPyConnection, paths: Sequence[Path], file_ids: Sequence[int]) -> list[FileRecord]:
     """A path names a file or a folder as it was when loaded, or else a file by its name alone."""
-    listing = "select file_id, path, strftime(loaded_at_utc, '%Y-%m-%d %H:%M UTC') from raw.files order by file_id"
+    listing = "select file_id, path, strftime(loaded_at_utc, '%Y-%m-%d %H:%M UTC') from raw.files"
+    listing += " where not is_superseded order by file_id"
     loaded = [FileRecord(*row) for row in connection.execute(listing).fetchall()]
     found = [file for file in loaded if file.file_id in file_ids]
     if unknown := set(file_ids) - {file.file_id for file in found}:
@@ -44,6 +46,10 @@ def unload_file(draft: Draft, file: FileRecord) -> int:
         connection.execute(
             "insert into raw.unloaded_files select path, sha256 from raw.files where file_id = ?", [file.file_id]
         )
+        # The versions that it replaced have no rows left, and must not pass for loaded.
+        emptied = "select file_id from raw.files where path = ? and is_superseded"
+        for (file_id,) in connection.execute(emptied, [file.path]).fetchall():
+            forget_file(connection, file_id)
         return forget_file(connection, file.file_id)
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from knockon.warehouse.errors import UserError
 
 if TYPE_CHECKING:
-    from datetime import date
+    from datetime import date, datetime
 
     from duckdb import DuckDBPyConnection
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PROJECT = Path(__file__).parent.parent  # The dbt project, installed with the package.
 _CONFIG = {
     "storage_compatibility_version": "v1.0.0",  # BI tools ship 1.x drivers, which cannot open the newer format.
@@ -69,8 +69,11 @@ def connect(path: Path, *, read_only: bool = False, memory: str | None = None) -
     return connection
 
 
-def set_scope(connection: DuckDBPyConnection, first: date | None, last: date | None) -> None:
-    """Have the marts' views read only the flights of these dates. None leaves an end open."""
+def set_scope(
+    connection: DuckDBPyConnection, first: date | None, last: date | None, as_of: datetime | None = None
+) -> None:
+    """Have the marts' views read only the flights of these dates, as they were known then. None leaves an end open."""
+    connection.execute("set variable knockon_as_of = ?", [as_of])
     connection.execute("set variable knockon_first_date = ?", [first])
     connection.execute("set variable knockon_last_date = ?", [last])
 

@@ -133,7 +133,7 @@ def _fit_purpose(
             reporting.coefficients(each.fit, flights).with_columns(**{k: pl.lit(v) for k, v in labels.items()}),
         )
     scorer = Scorer(best.fit.model, best.fit.values.tolist(), encoder, _bin_means(train), _stand_ins(train, seed))
-    result.store(purpose, scorer.to_json())
+    result.store(purpose, scorer.to_json(), train.select(pl.max("flight_date")).item())
     reporting.describe(result, purpose, fits, design, len(train), held_out)
     result.add("copula_effects", reporting.average_effects(scorer, train, seed).with_columns(purpose=pl.lit(purpose)))
     if purpose == "predict":

@@ -1,6 +1,7 @@
 """Scores a forecaster on its test days, and turns forecasts into rows."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,8 @@ import polars as pl
 from knockon.ml.forecasting import intervals
 from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline
+
+_LEAST_RECENT_ERRORS = 50
 
 
 @dataclass(frozen=True)
@@ -43,21 +46,40 @@ class Forecasts:
         return float(((lower <= actual) & (actual <= upper)).sum() / max((~np.isnan(actual)).sum(), 1))
 
 
-def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, step_min: int) -> Forecasts:
-    """`later` has the validation and test samples. The forecaster keeps the newest intervals for its forecasts."""
-    predicted, is_test = forecaster.predict(later), later.issue >= test_start
+def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, timeline: Timeline) -> Forecasts:
+    """`later` has the validation and test samples. The forecaster notes its errors on each, for want of recent ones."""
+    predicted, is_test, step_min = forecaster.predict(later), later.issue >= test_start, timeline.step_min
     bounds = intervals.rolling_bounds(later, predicted[DEFAULT], test_start, step_min, forecaster.scales["least"])
-    misses = intervals.relative_misses(later, predicted[DEFAULT])
-    forecaster.notes["quantiles"] = intervals.recent_quantiles(
-        later, misses, later.issue.max() + 10**6, step_min
-    ).tolist()
+    misses, end = intervals.relative_misses(later, predicted[DEFAULT]), later.issue.max() + later.target.shape[1]
+    forecaster.notes |= {
+        "unseen_from": str(timeline.times(later.issue.min())),
+        "tested_until": str(timeline.times(end)),
+        "validation_quantiles": intervals.recent_quantiles(later, misses, test_start, step_min).tolist(),
+        "quantiles": intervals.recent_quantiles(later, misses, end + 10**6, step_min).tolist(),
+    }
     return Forecasts(later.take(is_test), {name: values[is_test] for name, values in predicted.items()}, bounds)
 
 
-def forecast(forecaster: Forecaster, samples: Samples) -> Forecasts:
+def forecast(forecaster: Forecaster, samples: Samples, earlier: Samples, timeline: Timeline) -> Forecasts:
+    """The intervals come from the model's errors on the `earlier` samples that it did not learn from."""
+    notes, issue = forecaster.notes, int(samples.issue[0])
+    unseen_from, tested_until = (np.datetime64(notes.get(name, "1900")) for name in ("unseen_from", "tested_until"))
+    stored = np.array(notes["quantiles" if timeline.times(np.array(issue)) >= tested_until else "validation_quantiles"])
+    quantiles = stored[:, np.minimum(np.arange(samples.target.shape[1]), stored.shape[1] - 1)]
+    earlier = earlier.take((timeline.times(earlier.issue) >= unseen_from) & (earlier.issue < issue))
+    if len(earlier):
+        misses = intervals.relative_misses(earlier, forecaster.predict(earlier)[DEFAULT])
+        recent = intervals.recent_quantiles(earlier, misses, issue, timeline.step_min, _LEAST_RECENT_ERRORS)
+        quantiles = np.where(np.isnan(recent), quantiles, recent)
     predicted = forecaster.predict(samples)
-    quantiles = np.array(forecaster.notes["quantiles"])
     return Forecasts(samples, predicted, intervals.bounds(predicted[DEFAULT], quantiles, forecaster.scales["least"]))
+
+
+def coming(table: pl.DataFrame, as_of: datetime, count: int, zone: str) -> pl.DataFrame:
+    """The rows of the first slots that have not begun, with `slot_start_local`."""
+    start = pl.col("slot_start_utc")
+    local = start.dt.replace_time_zone("UTC").dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    return table.filter(start >= as_of).filter(start.rank("dense") <= count).with_columns(slot_start_local=local)
 
 
 def describe_blend(blend: dict[str, float]) -> str:

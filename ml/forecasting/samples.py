@@ -28,6 +28,12 @@ class Timeline:
     def step_of(self, time: datetime) -> int:
         return (time - self.start) // timedelta(minutes=self.step_min)
 
+    def issue_at(self, time: datetime) -> int:
+        """The step from whose start a forecast that is asked for at this time is made."""
+        if not 0 <= (step := self.step_of(time)) <= self.steps + 1440 // self.step_min:
+            raise UnusableInput("Nothing is loaded around that time.")
+        return step
+
     def times(self, steps: np.ndarray) -> np.ndarray:
         return np.datetime64(self.start, "us") + steps * np.timedelta64(self.step_min, "m")
 

@@ -35,9 +35,9 @@ class Schedule:
         if unknown := set(pinned) - set(flights.select(name).to_series()):
             raise UnusableInput(f"The pinned flight {unknown.pop()} is not in these six hours. Write one as DL1234.")
         is_movable = (
-            # An arrival is past moving once it is due to have left, and any flight once it has.
+            # An arrival is past moving once it is due to have left, and any flight once it has, or is cancelled.
             (pl.col("scheduled_departure_utc") >= start)
-            & (pl.col("gate_out_utc") >= start).fill_null(True)
+            & (pl.col("status") == "scheduled")
             & pl.col("tail_number").is_not_null()
             & (pl.col("ground_after_min") >= SHIFT_MIN + _LEAST_TURN_MIN).fill_null(True)
             & ~name.is_in(pinned).fill_null(False)
@@ -65,8 +65,8 @@ class Schedule:
         most = np.minimum(np.ceil(flights * settings.most_demand_pct / 100).astype(int), seen)
         least = np.floor(flights * settings.least_demand_pct / 100).astype(int)
         measures = [0, 1] if as_published else [2, 1]  # The paper minimises delay at the gate, and moves cost nothing.
-        delay = forecaster.predict(samples)[DEFAULT][0][:, measures].T
-        slopes = forecaster.slopes(samples)[0][:, measures].transpose(1, 0, 2)
+        delay = forecaster.predict(samples)[DEFAULT][0][:HORIZONS, measures].T
+        slopes = forecaster.slopes(samples)[0][:HORIZONS, measures].transpose(1, 0, 2)
         return Problem(
             flights,
             counts(inside.filter("is_movable")),
@@ -182,7 +182,7 @@ def optimize(
         ]
     after, twin = problem.demand(plan[None])[0], schedule.twin
     slots = {
-        "slot_start_utc": twin.timeline.times(twin.samples.slots()[0]),
+        "slot_start_utc": twin.timeline.times(twin.samples.slots()[0, :HORIZONS]),
         "delay_before_min": before,
         "delay_after_min": proposed,
     }

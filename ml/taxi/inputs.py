@@ -61,6 +61,10 @@ class Inputs:
     past: list[str]
     is_hindsight: bool
 
+    @property
+    def slices_ahead(self) -> int:
+        return -(-_HOURS_AHEAD * 60 // self.slice_min)
+
     def samples(self, rows: pl.DataFrame, timeline: Timeline, issued_at: int | None = None) -> Samples:
         """Every issue with a taxi-out to predict or, given one, that issue for all pairs."""
         known = pl.DataFrame(self.pairs, PAIR, orient="row").with_row_index("member")
@@ -80,7 +84,8 @@ class Inputs:
         def grid(*columns: str) -> np.ndarray:
             return timeline.grid(rows, list(columns), members)
 
-        horizons = range(1 if self.is_hindsight else -(-_HOURS_AHEAD * 60 // self.slice_min))
+        # One more than are shown, for a forecast that is asked for once its first slice has begun.
+        horizons = range(1 if self.is_hindsight else self.slices_ahead + 1)
         target = grid("taxi_out_min", "usual")
         if issued_at is None:
             is_wanted = np.any([np.roll(~np.isnan(target[..., 0]), -horizon, axis=0) for horizon in horizons], axis=0)

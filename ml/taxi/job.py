@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecasting.evaluation import Forecasts, describe_blend, forecast, on_test_days
+from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_blend, forecast, on_test_days
 from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Forecaster, Plan, fit_forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
 from knockon.ml.results import JobResult
@@ -86,28 +86,31 @@ def fit_and_test(
     inputs, timeline, training, later, test_start = prepare(rows, slice_min, is_hindsight, without)
     forecaster = fit_forecaster(training, later.between(0, test_start), plan, say)
     forecaster.notes["inputs"] = asdict(inputs)
-    return forecaster, inputs, timeline, on_test_days(forecaster, later, test_start, slice_min)
+    return forecaster, inputs, timeline, on_test_days(forecaster, later, test_start, timeline)
 
 
-def forecast_taxi(stored: bytes, read: ReadFeatures, airport: str, as_of: datetime) -> JobResult:
-    """The coming slices, from the start of the one that `as_of` lies in."""
+def forecast_taxi(
+    stored: bytes, read: ReadFeatures, read_outcomes: ReadFeatures | None, airport: str, zone: str, as_of: datetime
+) -> JobResult:
+    """The slices that start at `as_of` or later. `read` gives what was known then."""
     forecaster = Forecaster.from_bytes(stored)
     inputs = Inputs(**forecaster.notes["inputs"])
     rows = read(inputs.slice_min)
     timeline = Timeline.covering(rows["slot_start_utc"], inputs.slice_min)
-    samples = inputs.samples(rows, timeline, timeline.step_of(as_of))
-    table = _named(forecast(forecaster, samples).rows(timeline, "forecast", np.array(True), [DEFAULT]), inputs, airport)
-    result = JobResult({"taxi_predictions": table})
+    issue = timeline.issue_at(as_of)
+    samples = inputs.samples(rows, timeline, issue)
+    if read_outcomes is not None:
+        samples = replace(samples, target=inputs.samples(read_outcomes(inputs.slice_min), timeline, issue).target)
+    forecasts = forecast(forecaster, samples, inputs.samples(rows, timeline), timeline)
+    table = _named(forecasts.rows(timeline, "forecast", np.array(True), [DEFAULT]), inputs, airport)
+    table = coming(table, as_of, inputs.slices_ahead, zone)
+    result = JobResult({"taxi_predictions": table.drop("slot_start_local")})
     over = f", averaged over {len(inputs.pairs)} pairs of stand group and runway" if len(inputs.pairs) > 1 else ""
     result.summary.append(f"Taxi-out at {airport}{over}:")
-    means = (
-        table.group_by("slot_start_utc")
-        .agg(pl.col("predicted_min", "lower_min", "upper_min").mean())
-        .sort("slot_start_utc")
-    )
+    means = table.group_by("slot_start_utc", "slot_start_local").agg(pl.mean("predicted_min", "lower_min", "upper_min"))
     result.summary += [
-        f"  from {start:%H:%M} UTC: {mid:.1f} min (80%: {low:.1f} to {high:.1f})"
-        for start, mid, low, high in means.rows()
+        f"  from {start:%H:%M} local time: {mid:.1f} min (80%: {low:.1f} to {high:.1f})"
+        for _, start, mid, low, high in means.sort("slot_start_utc").rows()
     ]
     return result
 

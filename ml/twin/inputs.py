@@ -9,6 +9,7 @@ from knockon.ml.forecasting.samples import Samples, Timeline, clock_inputs, wind
 
 MEASURES = ("departure_delay", "arrival_delay", "excess_taxi_out")
 HORIZONS = 12
+_STEPS = HORIZONS + 1  # For a forecast that is asked for once its first slot has begun.
 WEATHER = ("wind_mph", "visibility_mi", "atmap_score")
 _LOOKBACK = 8
 _TARGETS = ["departure_delay_min", "arrival_delay_min", "taxi_out_min"]
@@ -67,7 +68,7 @@ class Inputs:
     def samples(self, records: Records, timeline: Timeline, issue: np.ndarray | None = None) -> Samples:
         rows = self._prepared(records)
         issue = np.arange(1, timeline.steps) if issue is None else issue
-        ahead = range(HORIZONS)
+        ahead = range(_STEPS)
 
         def window(columns: list[str], offsets: range) -> np.ndarray:
             return windows(timeline.grid(rows, columns), issue, np.zeros_like(issue), offsets)
@@ -77,7 +78,7 @@ class Inputs:
             ["gate_out_delay_min", "gate_in_delay_min", "excess_take_off_min", *WEATHER, "usual_departure_delay"],
             range(-1, 0),
         )
-        forecast = _by_issue(records.forecasts, [*WEATHER, "worst_atmap_score"], timeline, issue, HORIZONS)
+        forecast = _by_issue(records.forecasts, [*WEATHER, "worst_atmap_score"], timeline, issue, _STEPS)
         # A forecast sees the TAF issued before it, or else the last observation.
         weather = np.where(np.isnan(forecast), last[..., [3, 4, 5, 5]], forecast)
         late = _by_issue(
@@ -85,19 +86,19 @@ class Inputs:
             ["inherited_delay_min", "expected_arrival_delay_min"],
             timeline,
             issue,
-            HORIZONS,
+            _STEPS,
             exact=True,
         )
         parts = [
             window([*_CLOCK, "usual_departures", "usual_arrivals"], ahead),
-            last[..., 6:].repeat(HORIZONS, axis=1),
+            last[..., 6:].repeat(_STEPS, axis=1),
             window(_AHEAD["the last fortnight"], ahead),
-            np.broadcast_to(np.sqrt(np.arange(HORIZONS))[:, None], (len(issue), HORIZONS, 1)),
+            np.broadcast_to(np.sqrt(np.arange(_STEPS))[:, None], (len(issue), _STEPS, 1)),
             weather,
             np.sqrt(late),
             np.sqrt(np.concatenate([late[:, :1], late[:, :-1]], axis=1)),
         ]
-        surplus = np.nan_to_num(window(["surplus_departures", "surplus_arrivals"], range(-1, HORIZONS)))
+        surplus = np.nan_to_num(window(["surplus_departures", "surplus_arrivals"], range(-1, _STEPS)))
         usual = window(usual_columns, ahead)
         return Samples(
             issue,

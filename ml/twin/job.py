@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecasting.evaluation import Forecasts, describe_blend, forecast, on_test_days
+from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_blend, forecast, on_test_days
 from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Forecaster, Plan, fit_forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
 from knockon.ml.results import JobResult, UnusableInput
@@ -61,10 +61,11 @@ def train_twin(
     forecaster = fit_forecaster(training, later.between(0, test_start), plan, say)
     forecaster.notes["inputs"] = asdict(inputs)
     say("Scoring and explaining")
-    test = on_test_days(forecaster, later, test_start, inputs.slot_min)
+    test = on_test_days(forecaster, later, test_start, timeline)
     result = JobResult(examining.examine(forecaster, training, test.samples, seed))
     result.store("twin", forecaster.to_bytes(), timeline.day_before(test_start))
     rows = test.rows(timeline, "test", ~np.isnan(test.samples.target), [DEFAULT, USUAL])
+    rows = rows.filter(pl.col("horizon_min") <= HORIZONS * inputs.slot_min)
     # The baseline is the same at every horizon.
     result.add(
         "delay_forecasts", _named(rows.filter((pl.col("model") == DEFAULT) | (pl.col("horizon_min") == 60)), airport)
@@ -105,43 +106,48 @@ class Twin:
     forecaster: Forecaster
     inputs: Inputs
     timeline: Timeline
+    as_of: datetime
+    records: Records  # As they were known then.
     samples: Samples
-    slots: pl.DataFrame  # The coming slots that the schedule covers.
 
     @classmethod
-    def at(cls, stored: bytes, read: Callable[[list[str]], Records], as_of: datetime) -> "Twin":
+    def at(cls, stored: bytes, read: Callable[[Inputs], Records], as_of: datetime) -> "Twin":
         forecaster = Forecaster.from_bytes(stored)
         inputs = Inputs(**forecaster.notes["inputs"])
-        records = read(list(inputs.upstream))
+        records = read(inputs)
         timeline = Timeline.covering(records.slots["slot_start_utc"], inputs.slot_min)
-        issue = timeline.step_of(as_of)
-        if not 0 <= issue <= timeline.steps + 6:
-            raise UnusableInput("Nothing is loaded around that time.")
-        first, end = timeline.times(np.array([issue, issue + HORIZONS])).tolist()
-        coming = records.slots.filter(pl.col("slot_start_utc").is_between(first, end, "left")).sort("slot_start_utc")
-        return cls(forecaster, inputs, timeline, inputs.samples(records, timeline, np.array([issue])), coming)
+        samples = inputs.samples(records, timeline, np.array([timeline.issue_at(as_of)]))
+        return cls(forecaster, inputs, timeline, as_of, records, samples)
 
 
-def forecast_twin(twin: Twin, airport: str, changes: dict[str, float]) -> JobResult:
-    forecasts = forecast(twin.forecaster, _changed(twin, changes))
+def forecast_twin(
+    twin: Twin, airport: str, zone: str, changes: dict[str, float], outcomes: pl.DataFrame | None = None
+) -> JobResult:
+    """`outcomes` has the slots as they turned out, for a replay."""
+    samples = _changed(twin, changes)
+    if outcomes is not None:
+        later = twin.inputs.samples(replace(twin.records, slots=outcomes), twin.timeline, samples.issue)
+        samples = replace(samples, target=later.target)
+    forecasts = forecast(twin.forecaster, samples, twin.inputs.samples(twin.records, twin.timeline), twin.timeline)
     table = _named(forecasts.rows(twin.timeline, "forecast", np.array(True), [DEFAULT]), airport)
-    table = table.with_columns(actual_min=None) if changes else table
+    table = coming(table.with_columns(actual_min=None) if changes else table, twin.as_of, HORIZONS, zone)
     # A measure without an interval has no record to learn from, as for arrivals in a file of departures.
     table = table.filter(pl.col("lower_min").is_not_null().all().over("measure"))
     measures = [measure.replace("_", " ") for measure in table["measure"].unique(maintain_order=True)]
-    result = JobResult({"delay_forecasts": table})
+    result = JobResult({"delay_forecasts": table.drop("slot_start_local")})
     if changes:
         result.summary.append("What if " + ", ".join(f"{name} = {value:g}" for name, value in changes.items()) + ":")
     result.summary.append(
-        f"  {'UTC':7}{''.join(name.capitalize().ljust(22) for name in measures)}(min, with 80% intervals)"
+        f"  {'Local':7}{''.join(name.capitalize().ljust(22) for name in measures)}(min, with 80% intervals)"
     )
-    for (start,), slot in table.group_by("slot_start_utc", maintain_order=True):
+    for (_, start), slot in table.group_by("slot_start_utc", "slot_start_local", maintain_order=True):
         cells = [
             f"{mid:.0f} ({low:.0f} to {high:.0f})"
             for mid, low, high in slot.select("predicted_min", "lower_min", "upper_min").rows()
         ]
         result.summary.append(f"  {start:%H:%M}  " + "".join(cell.ljust(22) for cell in cells).rstrip())
-    if (scheduled := twin.slots.filter(pl.col("is_scheduled")).height) < HORIZONS:
+    scheduled = twin.records.slots.filter("is_scheduled").join(table, "slot_start_utc", "semi").height
+    if scheduled < HORIZONS:
         result.summary.append(
             f"No schedule is loaded for {HORIZONS - scheduled} of the slots, so they assume the usual demand."
         )

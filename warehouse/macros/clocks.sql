@@ -39,19 +39,7 @@
     make_timestamp(epoch_us({{ instant }}) - epoch_us({{ instant }}) % ({{ slot_min }}::bigint * 60000000))
 {%- endmacro %}
 
-{# When a leg will reach its gate, by what is known `now`. Until it leaves, it can do so at `earliest` or later. #}
-{% macro expected_gate_in(leg, now, earliest='null') -%}
-    case
-        when {{ leg }}_gate_in <= {{ now }} then {{ leg }}_gate_in
-        when {{ leg }}_gate_out <= {{ now }} then greatest({{ leg }}_gate_out + {{ leg }}_block, {{ now }})
-        else greatest({{ leg }}_due, {{ now }}, {{ earliest }}) + {{ leg }}_block
-    end
-{%- endmacro %}
-
-{# The columns that expected_gate_in reads, from a relation of flights named like the leg. #}
-{% macro leg_times(leg) -%}
-    {{ minutes_since_1970(leg ~ '.scheduled_departure_utc') }} as {{ leg }}_due,
-    {{ minutes_since_1970(leg ~ '.gate_out_utc') }} as {{ leg }}_gate_out,
-    {{ minutes_since_1970(leg ~ '.gate_in_utc') }} as {{ leg }}_gate_in,
-    {{ minutes_since_1970(leg ~ '.scheduled_arrival_utc') }} - {{ minutes_since_1970(leg ~ '.scheduled_departure_utc') }} as {{ leg }}_block
+{# DuckDB's `least` and `greatest` pass over a null, which would turn an unknown value into the bound. #}
+{% macro bounded(value, low, high) -%}
+    case when ({{ value }}) > {{ high }} then {{ high }} when ({{ value }}) < {{ low }} then {{ low }} else ({{ value }}) end
 {%- endmacro %}

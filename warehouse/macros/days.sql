@@ -19,16 +19,5 @@
 {# A row's local date is up to three days from the date in its file: by its zone, and by a clock of 2400. So flights
    within three days of a change are rewritten, from the rows within three days of those. #}
 {% macro needs_reading(flight_date) -%}
-    {{ near_changes(flight_date, ['flights'], 6) }}
-{%- endmacro %}
-
-{# The flights that a view reads: all, unless the variables knockon_first_date and knockon_last_date narrow them. A filter on
-   a view cannot pass through its windows, so without these a few days of it would cost as much as all years. #}
-{% macro flights_in_scope() -%}
-    (
-        select * from {{ ref('flights') }}
-        where
-            (getvariable('knockon_first_date') is null or flight_date >= getvariable('knockon_first_date')::date)
-            and (getvariable('knockon_last_date') is null or flight_date <= getvariable('knockon_last_date')::date)
-    )
+    {{ near_changes(flight_date, ['flights'], var('reading_margin_days', 6)) }}
 {%- endmacro %}

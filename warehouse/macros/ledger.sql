@@ -1,9 +1,9 @@
-{# What became of a staging model's rows. It has `rejection`, a reason or null, and `is_duplicate`. #}
+{# What became of a staging model's rows. It has `rejection`, a reason or null, `is_duplicate` and `has_disagreed`. #}
 {% macro ledger_of(staged, raw_table, row_date='null') -%}
     select
         file_id,
         {{ row_date }}::date as row_date,
-        case when is_duplicate then 'duplicate' else 'loaded' end as outcome,
+        case when has_disagreed then 'disagreed' when is_duplicate then 'duplicate' else 'loaded' end as outcome,
         count(*) as row_count,
         null::bigint as line,
         null::varchar as reason,
@@ -25,10 +25,41 @@
     where staged.rejection is not null
 {%- endmacro %}
 
-{# The first file to hold a row gets the credit for it; the newest one gives its values. #}
-{% macro repeats(key) -%}
+{# A raw table with how new each row is: the highest `precedence` wins, and within a file the last line. #}
+{% macro delivered(rows, table) -%}
+    (
+        select delivered.*, deliveries.known_at_utc, deliveries.precedence
+        from {{ rows }} as delivered
+        left join (select * from {{ source('loads', 'deliveries') }} where source = '{{ table }}') as deliveries
+            on delivered.file_id = deliveries.file_id
+    )
+{%- endmacro %}
+
+{% macro recency() -%}
+    (precedence::hugeint * 100000000000000 + line)
+{%- endmacro %}
+
+{# The first file to hold a row gets the credit for it; the newest delivery gives its values. #}
+{% macro repeats(key, facts=[]) -%}
     row_number() over (partition by {{ key }} order by file_id, line) > 1 as is_duplicate,
-    row_number() over (partition by {{ key }} order by file_id desc, line desc) = 1 as is_newest
+    row_number() over (partition by {{ key }} order by precedence desc, line desc) = 1 as is_newest,
+    {{ disagrees(key, facts) }} as has_disagreed
+{%- endmacro %}
+
+{# Whether a row contradicts what the rows loaded before it last said. To fill a gap is not to disagree. #}
+{% macro disagrees(key, facts) -%}
+    coalesce(
+        false
+        {%- for fact in facts %}
+            or {{ fact }} <> lag({{ fact }} ignore nulls) over (partition by {{ key }} order by file_id, line)
+        {%- endfor %},
+        false
+    )
+{%- endmacro %}
+
+{# Each field's newest known value, for the row that `is_newest`. #}
+{% macro newest_known(key, field) -%}
+    last_value({{ field }} ignore nulls) over (partition by {{ key }} order by precedence, line rows unbounded preceding)
 {%- endmacro %}
 
 {% macro unknown_airport(code) -%}

@@ -29,6 +29,7 @@ LAYOUTS: list[type[Layout]] = [
     SurfaceTable,
     LayoutTable,
 ]
+GRAINS = {layout.table: layout.grain for layout in LAYOUTS}
 
 
 def read_file(path: Path, hints: FileHints, mappings: dict[str, Mapping]) -> Iterator[tuple[str, Rows]]:

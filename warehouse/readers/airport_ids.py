@@ -2,13 +2,14 @@
 
 import polars as pl
 
-from knockon.warehouse.readers.layout import CODE, FLAG, NUMBER, TEXT, WHOLE, Column, Header, Layout
+from knockon.warehouse.readers.layout import CODE, FLAG, NUMBER, TEXT, WHOLE, Column, Grain, Header, Layout
 
 
 class AirportIdTable(Layout):
     kind = "airport_ids"
     label = "the Master Coordinate table"
     table = "airport_ids"
+    grain = Grain("airport_id, sequence_id, airport", "''")
 
     columns = {  # noqa: RUF012
         "airport_id": Column(WHOLE, "AIRPORT_ID"),

@@ -9,7 +9,7 @@ import polars as pl
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers import cells
-from knockon.warehouse.readers.layout import CODE, NUMBER, TEXT, TIME, Column, Header, Layout, Parser, in_utc
+from knockon.warehouse.readers.layout import CODE, NUMBER, TEXT, TIME, Column, Grain, Header, Layout, Parser, in_utc
 
 KNOTS_AN_MPH = 1 / 1.150779
 _LAYERS = range(1, 5)
@@ -40,8 +40,7 @@ def convective_clouds(report: pl.Expr) -> pl.Expr:
 class WeatherLayout(Layout):
     kind = "weather"
     table = "weather"
-    day_sql = "observed_at_utc"
-    subject_sql = "station"
+    grain = Grain("station, observed_at_utc", "station", "observed_at_utc")
 
     def needed(self) -> dict[str, pl.Expr]:
         return {"station": pl.col("station"), "date and time": pl.col("observed_at_utc")}

@@ -7,7 +7,7 @@ import polars as pl
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers import cells
-from knockon.warehouse.readers.layout import CODE, DAY, NUMBER, WHOLE, Column, Header, Layout, Parser
+from knockon.warehouse.readers.layout import CODE, DAY, NUMBER, WHOLE, Column, Grain, Header, Layout, Parser
 
 
 def _hour(cell: str, spelling: cells.Spelling) -> int:
@@ -25,8 +25,7 @@ class AspmTable(Layout):
     kind = "aspm"
     label = "an ASPM Airport Analysis report"
     table = "aspm"
-    day_sql = "local_date"
-    subject_sql = "airport"
+    grain = Grain("airport, local_date, local_hour, utc_hour", "airport", "local_date + to_hours(local_hour)")
 
     columns = {  # noqa: RUF012
         "airport": Column(CODE, "Facility airport"),

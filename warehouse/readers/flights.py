@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -12,10 +13,13 @@ from knockon.warehouse.readers.layout import (
     CODE,
     DAY,
     FLAG,
+    KNOWN_AT_COLUMN,
     MINUTES,
+    STATUS_COLUMN,
     TIME,
     WHOLE,
     Column,
+    Grain,
     Header,
     Layout,
     Parser,
@@ -24,6 +28,13 @@ from knockon.warehouse.readers.layout import (
 
 _SCHEDULED_FOR = {"departure": "scheduled_departure", "arrival": "scheduled_arrival"}
 _TIMES = ("scheduled_departure", "departure", "wheels_off", "wheels_on", "scheduled_arrival", "arrival")
+_ESTIMATES = ("estimated_departure", "estimated_arrival")
+_ORIGIN = "coalesce(origin, origin_id::varchar)"
+_NAME = (
+    "flight_date, coalesce(carrier, marketing_carrier), coalesce(flight_number, marketing_flight_number),"
+    f" {_ORIGIN}, coalesce(dest, dest_id::varchar)"
+)
+_DEPARTURES_THAT_SHOW_A_COLUMN_IS_UNUSED = 500
 _SAID_BETTER_BY = {
     **dict.fromkeys(("year", "month", "day"), "flight_date"),
     "departure_lateness": "departure_delay",
@@ -44,6 +55,14 @@ def _designator(cell: str, spelling: cells.Spelling) -> dict[str, Any]:
     return {"carrier": None, "number": number}
 
 
+def _estimate(parser: Parser, cell: str, spelling: cells.Spelling) -> Any:
+    """Feeds write words such as `TBA` there, which are no reason to set a flight aside."""
+    try:
+        return parser.parse(cell, spelling)
+    except ValueError:
+        return None
+
+
 _FLIGHT = Parser(_designator, pl.Struct({"carrier": pl.String, "number": pl.Int32}))
 
 
@@ -51,8 +70,20 @@ class FlightTable(Layout):
     kind = "flights"
     label = "a flight table"
     table = "flights"
-    day_sql = "flight_date"
-    subject_sql = "concat(carrier, marketing_carrier, ' ', coalesce(origin, origin_id::varchar))"
+    grain = Grain(
+        key=f"{_NAME}, scheduled_departure",
+        name=f"{_NAME}, case when coalesce(flight_number, marketing_flight_number) is null then scheduled_departure end",
+        subject=f"coalesce(carrier, marketing_carrier), {_ORIGIN}",
+        time="flight_date + to_minutes(coalesce(scheduled_departure, 0))",
+        day="flight_date",
+        place=_ORIGIN,
+        progress="""case
+            when is_cancelled or is_diverted then 2
+            when coalesce(arrival, arrival_delay, arrival_lateness, actual_elapsed) is not null then 2
+            when coalesce(departure, departure_delay, departure_lateness) is not null then 1 else 0 end""",
+        facts="tail_number, scheduled_arrival, departure, departure_delay, taxi_out, wheels_off, arrival, arrival_delay",
+        is_timed_by_dbt=True,
+    )
 
     columns = {  # noqa: RUF012
         "flight_date": Column(DAY, "FlightDate FL_DATE Date(MM/DD/YYYY) date departure_date 日期 航班日期"),
@@ -90,6 +121,14 @@ class FlightTable(Layout):
             CLOCK, "CRSArrTime sched_arr_time scheduled_arrival scheduled_arrival_time 计划到达 计划到达时间"
         ),
         "arrival": Column(CLOCK, "ArrTime ARRIVAL_TIME actual_arrival actual_arrival_time 实际到达 实际到达时间"),
+        "estimated_departure": Column(
+            CLOCK, "estimated_departure estimated_departure_time estimated_departure_utc EST_DEP_TIME ETD 预计起飞时间"
+        ),
+        "estimated_arrival": Column(
+            CLOCK, "estimated_arrival estimated_arrival_time estimated_arrival_utc EST_ARR_TIME ETA 预计到达时间"
+        ),
+        "status": STATUS_COLUMN,
+        "known_at": KNOWN_AT_COLUMN,
         "departure_delay": Column(MINUTES, "DepDelay DEPARTURE_DELAY Departure_delay(Minutes) departure_delay_min"),
         "departure_lateness": Column(MINUTES, "DepDelayMinutes DEP_DELAY_NEW"),
         "arrival_delay": Column(MINUTES, "ArrDelay ARRIVAL_DELAY Arrival_delay(Minutes) arrival_delay_min"),
@@ -111,7 +150,8 @@ class FlightTable(Layout):
 
     @classmethod
     def resembles(cls, found: set[str]) -> bool:
-        return len(found - {"flight_date", "year", "month", "day"}) >= 3 or found >= {"origin", "dest"}
+        telling = found - {"flight_date", "year", "month", "day", "status", "known_at", *_ESTIMATES}
+        return len(telling) >= 3 or found >= {"origin", "dest"}
 
     def __init__(self, header: Header) -> None:
         super().__init__(header)
@@ -139,9 +179,11 @@ class FlightTable(Layout):
         return {name: index for name, index in self.header.positions.items() if name not in repeats}
 
     def parser(self, column: str) -> Parser:
-        if column not in _TIMES:
+        if column not in _TIMES + _ESTIMATES:
             return super().parser(column)
         parser = TIME if self._is_dated else CLOCK
+        if column in _ESTIMATES:
+            return replace(parser, parse=partial(_estimate, parser))
         if column not in _SCHEDULED_FOR or not self._codes:
             return parser
 
@@ -162,7 +204,7 @@ class FlightTable(Layout):
         header = self.header
         if not header.has("flight_date"):
             rows = rows.with_columns(flight_date=date_from_parts())
-        rows = self._with_outcomes(rows)
+        rows = self._with_reporting(self._with_outcomes(rows))
         if not header.has_any("origin", "origin_id"):
             rows = rows.with_columns(origin=pl.lit(self._origin))
         flight = pl.col("flight_number").struct
@@ -173,11 +215,15 @@ class FlightTable(Layout):
             clock_zone=pl.lit(header.hints.timezone if self._is_dated or header.mapping else None, pl.String),
             is_dated=pl.lit(self._is_dated),
         )
-        return (_as_minutes(rows) if self._is_dated else rows).drop("year", "month", "day")
+        return (_as_minutes(rows) if self._is_dated else rows).drop("year", "month", "day", "status")
 
     def _with_outcomes(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Work out cancellations and diversions from the times, where the file has no flags for them."""
-        header = self.header
+        """Flag the cancellations and diversions that a file marks in some other way than by a flag."""
+        header, status = self.header, pl.col("status")
+        rows = rows.with_columns(
+            is_cancelled=pl.coalesce("is_cancelled", status == "cancelled"),
+            is_diverted=pl.coalesce("is_diverted", status == "diverted"),
+        )
         if self._codes:
             meanings = [pl.col(name).struct["meaning"] for name in _SCHEDULED_FOR]
             is_cancelled = pl.any_horizontal(meaning.eq_missing("cancelled") for meaning in meanings)
@@ -190,45 +236,69 @@ class FlightTable(Layout):
             )
         if header.has("is_cancelled", "is_diverted"):
             return rows
-        if header.has("actual_elapsed", "wheels_off") and not self._is_dated:
-            # Detailed Statistics writes zeros for what never happened.
-            never_left = pl.all_horizontal(pl.col("actual_elapsed", "wheels_off", "departure") == 0)
-            rows = rows.with_columns(
-                pl.when(~never_left.fill_null(False)).then(
-                    pl.col("departure", "departure_delay", "wheels_off", "taxi_out")
-                ),
-                pl.col("actual_elapsed").replace(0, None),
-            )
-        has_left = pl.any_horizontal(pl.col("departure", "departure_delay", "departure_lateness").is_not_null())
-        has_arrived = pl.col("arrival").is_not_null()
+        is_cancelled, is_diverted = pl.col("cancellation_code").is_not_null(), pl.lit(False)
         # A diverted flight may still have an arrival clock, but never an arrival delay.
         if measures := [name for name in ("arrival_delay", "arrival_lateness", "actual_elapsed") if header.has(name)]:
-            has_arrived = pl.any_horizontal(pl.col(measures).is_not_null())
-        # After the last departure on record, flights without times are still to come.
-        day = pl.col("scheduled_departure").struct["at"] if self._is_dated else pl.col("flight_date")
-        if not header.has("is_cancelled"):
-            has_no_times = pl.when(day <= day.filter(has_left).max()).then(~has_left & ~has_arrived)
+            is_diverted = _has("arrival") & ~_has(*measures)
+        if header.has("actual_elapsed", "wheels_off") and not self._is_dated:
+            # Detailed Statistics writes zeros for what never happened.
+            never_landed = pl.col("actual_elapsed").eq_missing(0)
+            never_left = pl.all_horizontal(pl.col("actual_elapsed", "wheels_off", "departure").eq_missing(0))
             rows = rows.with_columns(
-                is_cancelled=pl.when(pl.col("cancellation_code").is_not_null()).then(True).otherwise(has_no_times)
+                pl.when(~never_left).then(pl.col("departure", "departure_delay", "wheels_off", "taxi_out")),
+                pl.col("actual_elapsed").replace(0, None),
+                is_cancelled=pl.coalesce("is_cancelled", pl.when(never_left).then(True)),
+                is_diverted=pl.coalesce("is_diverted", pl.when(never_landed & ~never_left).then(True)),
             )
-        if not header.has("is_diverted") and self._has_arrivals:
-            rows = rows.with_columns(is_diverted=has_left & ~has_arrived & ~pl.col("is_cancelled"))
-        return rows
+        marks = {"is_cancelled": is_cancelled, "is_diverted": is_diverted}
+        return rows.with_columns(
+            pl.coalesce(name, pl.when(mark).then(True)) for name, mark in marks.items() if not header.has(name)
+        )
+
+    def _with_reporting(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Note what a missing time can mean in this file. dbt decides, as that takes the flight's age."""
+        header = self.header
+        if not self._has_departures:
+            return rows
+        has_few = (
+            _has("departure", "departure_delay", "departure_lateness").sum() < _DEPARTURES_THAT_SHOW_A_COLUMN_IS_UNUSED
+        )
+        arrives = pl.lit(self._has_arrivals) & (
+            has_few | _has("arrival", "arrival_delay", "arrival_lateness", "actual_elapsed").any()
+        )
+        is_silent = pl.col("status").is_null() & (not self._codes)
+        return rows.with_columns(
+            reports_take_off=pl.lit(header.has_any("taxi_out", "wheels_off"))
+            & (has_few | _has("taxi_out", "wheels_off").any()),
+            reports_arrival=arrives,
+            implies_cancellation=is_silent & (not header.has("is_cancelled")),
+            implies_diversion=is_silent & arrives & (not header.has("is_diverted")),
+        )
+
+
+def _has(*columns: str) -> pl.Expr:
+    return pl.any_horizontal(pl.col(columns).is_not_null())
 
 
 def _as_minutes(rows: pl.DataFrame) -> pl.DataFrame:
     """Turn dates with times into minutes after the midnight before the scheduled departure."""
     scheduled = pl.col("scheduled_departure").struct
-    # Times of one row that are not on one clock cannot be compared.
-    is_on_one_clock = pl.all_horizontal(
-        (pl.col(name).struct["is_utc"] == scheduled["is_utc"]).fill_null(True)
-        & pl.col(name).struct["clock"].is_null()
-        & ((pl.col(name).struct["at"] - scheduled["at"]).dt.total_days().abs() < 14).fill_null(True)
-        for name in _TIMES
-    )
-    midnight = pl.when(is_on_one_clock).then(scheduled["at"].dt.truncate("1d"))
+
+    def is_comparable(name: str) -> pl.Expr:
+        """Times of one row that are not on one clock cannot be compared."""
+        time = pl.col(name).struct
+        return (
+            (time["is_utc"] == scheduled["is_utc"]).fill_null(True)
+            & time["clock"].is_null()
+            & ((time["at"] - scheduled["at"]).dt.total_days().abs() < 14).fill_null(True)
+        )
+
+    midnight = pl.when(pl.all_horizontal(map(is_comparable, _TIMES))).then(scheduled["at"].dt.truncate("1d"))
     return rows.with_columns(
-        *((pl.col(name).struct["at"] - midnight).dt.total_minutes().alias(name) for name in _TIMES),
+        *(
+            pl.when(is_comparable(name)).then((pl.col(name).struct["at"] - midnight).dt.total_minutes()).alias(name)
+            for name in _TIMES + _ESTIMATES
+        ),
         flight_date=midnight.dt.date(),
         clock_zone=pl.when(scheduled["is_utc"]).then(pl.lit("UTC")).otherwise("clock_zone"),
     )

@@ -22,7 +22,7 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
     matches: list[tuple[tuple[int, int, int], type[Layout], int, dict[str, int], Mapping | None]] = []
     for row, names in enumerate(grid.head[:_MOST_TITLE_ROWS]):
         keys = [header_key(name) for name in names]
-        fitting = {name: m for name, m in mappings.items() if all(header_key(c) in keys for c in m.columns.values())}
+        fitting = mappings_that_fit(keys, mappings)
         for layout in layouts:
             known = {
                 column: keys.index(alias)
@@ -50,6 +50,10 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
     except LacksColumn as error:
         advice = _advice(names, positions) if layout.kind == "flights" else _columns(names)
         raise UnreadableFile(f"{error}. {advice}") from error
+
+
+def mappings_that_fit(keys: Sequence[str], mappings: dict[str, Mapping]) -> dict[str, Mapping]:
+    return {name: m for name, m in mappings.items() if all(header_key(c) in keys for c in m.columns.values())}
 
 
 def _mapped(

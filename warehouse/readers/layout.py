@@ -1,5 +1,6 @@
 """What a kind of table declares about itself: its columns, their other names, and how its rows are finished."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -39,11 +40,27 @@ def _written(cell: str, spelling: cells.Spelling) -> dict[str, Any]:
 TIME = Parser(_written, pl.Struct({"at": pl.Datetime("us"), "is_utc": pl.Boolean, "clock": pl.Int16}), True)
 
 
+def _status(cell: str, spelling: cells.Spelling) -> str | None:
+    return next((status for status, words in _STATUS_WORDS.items() if re.match(words, cell, re.IGNORECASE)), None)
+
+
+_STATUS_WORDS = {
+    "cancelled": r"cancel|cnl|cnx|(航班)?取消",
+    "diverted": r"divert|备降",
+    "running": r"sched|plan|on.?time|delay|board|taxi|depart|active|airborne|en.?route|land|arriv|计划|延误|起飞|到达",
+}
+STATUS = Parser(_status, pl.String)
+
+
 class Column:
     def __init__(self, parser: Parser, aliases: str) -> None:
         """`aliases` are header names, best first. Case, spaces and punctuation do not count."""
         self.parser = parser
         self.aliases = [cells.header_key(alias) for alias in aliases.split()]
+
+
+KNOWN_AT_COLUMN = Column(TIME, "known_at known_at_utc")  # When the feed wrote the row; UTC unless it has an offset.
+STATUS_COLUMN = Column(STATUS, "status flight_status 航班状态")
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,26 @@ class Header:
         return [value for row in rows if (value := cells.clean(row[index]))]
 
 
+@dataclass(frozen=True)
+class Grain:
+    """SQL over a raw table that lets one delivery's rows be compared with another's."""
+
+    key: str  # The columns that say what a row is about.
+    subject: str  # With its day, the group of rows within which a new version can withdraw one.
+    time: str = "null::timestamp"  # Where it lies in its file's period.
+    day: str | None = None  # If that is not the date of its time.
+    place: str | None = None  # Whose clock its time is on, if not its subject's.
+    name: str | None = None  # The part of its key that stays when it is retimed.
+    progress: str = "2"  # 0 before anything has happened to it, 1 under way, and 2 once it is over.
+    facts: str | None = None  # The columns on which two deliveries should agree, if not all.
+    counted: str = "*"  # What count() takes to give the file's rows, where one of them makes several.
+    is_timed_by_dbt: bool = False  # Whether its last event needs time zones, and is not simply its last time.
+
+    @property
+    def date(self) -> str:
+        return self.day or f"({self.time})::date"
+
+
 class Layout:
     """One kind of table. An instance reads one file, and refuses at once a header that it cannot use."""
 
@@ -80,9 +117,7 @@ class Layout:
     label: ClassVar[str]
     table: ClassVar[str]
     columns: ClassVar[dict[str, Column]]
-    # SQL for a row's day and for what it is about: these tell a corrected file from a new one of the same name.
-    day_sql: ClassVar[str] = "null"
-    subject_sql: ClassVar[str] = "''"
+    grain: ClassVar[Grain]
 
     def __init__(self, header: Header) -> None:
         self.header = header

@@ -4,10 +4,23 @@ import polars as pl
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers import cells
-from knockon.warehouse.readers.layout import CODE, DAY, FLAG, TIME, Column, Header, Layout, Parser
+from knockon.warehouse.readers.layout import (
+    CODE,
+    DAY,
+    FLAG,
+    KNOWN_AT_COLUMN,
+    STATUS_COLUMN,
+    TIME,
+    Column,
+    Grain,
+    Header,
+    Layout,
+    Parser,
+)
 
 _DEPARTURE = {"D", "DEP", "DEPARTURE", "OUT", "OUTBOUND", "出", "出港", "离港"}
 _ARRIVAL = {"A", "ARR", "ARRIVAL", "IN", "INBOUND", "进", "进港", "到港"}
+_FIRST_TIME = "coalesce(scheduled_time, case when is_departure then block_time end, runway_time, block_time)"
 _AIRPORT = Column(CODE, "airport APT APT_ICAO 机场")
 _STAND = Column(CODE, "stand STND gate parking_stand 机位 停机位")
 _RUNWAY = Column(Parser(lambda cell, spelling: _runway(cells.code(cell, spelling)), pl.String), "runway RWY 跑道")
@@ -33,8 +46,14 @@ class SurfaceTable(Layout):
     kind = "surface"
     label = "surface movements"
     table = "surface"
-    day_sql = "coalesce(block_time, runway_time, scheduled_time)"
-    subject_sql = "airport"
+    grain = Grain(
+        key=f"airport, is_departure, coalesce(flight, stand), {_FIRST_TIME}",
+        subject="airport",
+        time=_FIRST_TIME,
+        progress="case when is_cancelled then 2 else (block_time is not null)::int + (runway_time is not null)::int end",
+        facts="block_time, runway_time, stand, runway",
+        is_timed_by_dbt=True,
+    )
 
     columns = {  # noqa: RUF012
         "airport": _AIRPORT,
@@ -58,6 +77,9 @@ class SurfaceTable(Layout):
         "landing": Column(TIME, "ALDT landing_time landing 实际落地时间 实际降落时间"),
         "target_runway_time": Column(TIME, "TTOT CTOT target_take_off_time 目标起飞时间"),
         "is_restricted": Column(FLAG, "restricted is_restricted restricted_flag 是否受限 受限 是否流控"),
+        "is_cancelled": Column(FLAG, "cancelled canceled is_cancelled 是否取消"),
+        "status": STATUS_COLUMN,
+        "known_at": KNOWN_AT_COLUMN,
     }
 
     @classmethod
@@ -67,7 +89,7 @@ class SurfaceTable(Layout):
 
     def __init__(self, header: Header) -> None:
         super().__init__(header)
-        times = [name for name in header.positions if self.parser(name) is TIME]
+        times = [name for name in header.positions if self.parser(name) is TIME and name != "known_at"]
         self.require(
             block_time=header.has_any("block_time", "off_block", "in_block"),
             runway_time=header.has_any("runway_time", "take_off", "landing"),
@@ -118,6 +140,8 @@ class SurfaceTable(Layout):
             "stand",
             "runway",
             "is_restricted",
+            "known_at",
+            pl.coalesce("is_cancelled", pl.col("status") == "cancelled"),
             *(
                 pl.coalesce(
                     time["at"],
@@ -140,7 +164,7 @@ class LayoutTable(Layout):
     kind = "layouts"
     label = "an airport's layout"
     table = "layouts"
-    subject_sql = "airport"
+    grain = Grain("airport, stand, runway, home_carrier", "airport")
 
     columns = {  # noqa: RUF012
         "airport": _AIRPORT,

@@ -9,7 +9,19 @@ import polars as pl
 
 from knockon.warehouse.readers import cells
 from knockon.warehouse.readers.asos import convective_clouds
-from knockon.warehouse.readers.layout import CODE, FLAG, NUMBER, TEXT, TIME, Column, Header, Layout, Parser, in_utc
+from knockon.warehouse.readers.layout import (
+    CODE,
+    FLAG,
+    NUMBER,
+    TEXT,
+    TIME,
+    Column,
+    Grain,
+    Header,
+    Layout,
+    Parser,
+    in_utc,
+)
 from knockon.warehouse.readers.reports import stamped
 
 _KNOTS = {"KT": 1.0, "MPS": 1.943844, "KM/H": 0.539957}
@@ -105,8 +117,7 @@ def _conditions(group: Any) -> dict[str, Any]:
 class ForecastLayout(Layout):
     kind = "forecasts"
     table = "forecasts"
-    day_sql = "issued_at_utc"
-    subject_sql = "station"
+    grain = Grain("station, issued_at_utc", "station", "issued_at_utc", counted="case when position = 0 then 1 end")
 
     def needed(self) -> dict[str, pl.Expr]:
         return {"station": pl.col("station"), "issue time": pl.col("issued_at_utc"), "start": pl.col("valid_from_utc")}

@@ -15,3 +15,8 @@ seeds:
 
   - name: aircraft_categories
     description: ICAO aerodrome code letter, by wingspan, of common aircraft types. The largest match wins.
+
+  - name: carrier_codes
+    description: The IATA code of the larger airlines, by ICAO code. Others keep the code that their file gives.
+    config:
+      column_types: {icao: varchar, iata: varchar}

@@ -68,6 +68,12 @@ SUITES = [
                 "a cancelled or diverted flight has no arrival",
                 "not (is_cancelled or is_diverted) or gate_in_utc is null",
             ),
+            holds(
+                "the status agrees with the times",
+                "case status when 'scheduled' then gate_out_utc is null and gate_in_utc is null"
+                " when 'departed' then gate_in_utc is null when 'cancelled' then is_cancelled is true"
+                " when 'diverted' then is_diverted is true else status is not distinct from 'arrived' end",
+            ),
         ],
         day="flight_date",
     ),

@@ -13,7 +13,7 @@ unit_tests:
           SJU,SJU,America/Puerto_Rico
           IND,IND,America/Indiana/Indianapolis
           GUM,GUM,Pacific/Guam
-      - input: ref('stg_flights')
+      - input: ref('int_flight_days')
         rows: [{flight_date: 2005-07-01}, {flight_date: 2006-07-01}]
     expect:
       format: csv
@@ -73,7 +73,7 @@ unit_tests:
           JFK,1970-01-02,America/New_York,-300
           GUM,1970-01-02,Pacific/Guam,600
           HNL,1970-01-02,Pacific/Honolulu,-600
-      - &no_carrier {input: ref('int_carriers'), rows: [{carrier: ""}]}
+      - &no_carrier {input: ref('int_carriers'), rows: [{code: ""}]}
     expect:
       format: csv
       rows: |

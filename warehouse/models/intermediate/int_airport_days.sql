@@ -10,8 +10,7 @@ with codes as (
 ),
 
 days as (
-    select distinct flight_date from {{ ref('stg_flights') }}
-    where {{ needs_reading('flight_date') }}
+    select * from {{ ref('int_flight_days') }}
 ),
 
 zones as (
@@ -22,6 +21,8 @@ offsets as (
     select
         zones.timezone,
         days.flight_date,
+        days.is_shared_day,
+        days.is_border_day,
         {% for name, shift in [('offset_before', -1), ('offset_after', 3)] %}
             date_diff(
                 'minute',
@@ -37,6 +38,8 @@ offsets as (
 select
     codes.*,
     offsets.flight_date,
+    offsets.is_shared_day,
+    offsets.is_border_day,
     case when offsets.is_steady then offsets.offset_before end as utc_offset
 from codes
 inner join offsets on codes.timezone = offsets.timezone

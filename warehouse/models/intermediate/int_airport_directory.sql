@@ -21,7 +21,7 @@ master_coordinate as (
         longitude,
         timezone
     from {{ ref('stg_airport_ids') }}
-    qualify row_number() over (partition by airport order by is_latest desc, sequence_id desc, file_id desc) = 1
+    qualify row_number() over (partition by airport order by is_latest desc, sequence_id desc, precedence desc) = 1
 ),
 
 claims as (

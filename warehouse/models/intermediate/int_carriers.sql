@@ -1,11 +1,13 @@
 {{ config(materialized='table') }}
 
-with carriers as (
-    select distinct coalesce(carrier, '') as carrier from {{ ref('stg_flights') }}
+with written as (
+    select distinct coalesce(carrier, '') as code from {{ ref('stg_flights') }}
     where {{ needs_reading('flight_date') }}
 )
 
 select
-    carrier,
-    (md5_number_lower(carrier) >> 1)::bigint as carrier_hash
-from carriers
+    written.code,
+    nullif(coalesce(known.iata, written.code), '') as carrier,
+    (md5_number_lower(coalesce(known.iata, written.code)) >> 1)::bigint as carrier_hash
+from written
+left join {{ ref('carrier_codes') }} as known on written.code = known.icao

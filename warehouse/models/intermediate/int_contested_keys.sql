@@ -5,3 +5,5 @@ select flight_key
 from {{ ref('int_flight_schedules') }}
 group by flight_key
 having count(*) > 1 or max(vagueness) > 0
+union distinct
+select flight_key from {{ ref('int_flight_aliases') }}

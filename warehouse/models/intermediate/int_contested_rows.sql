@@ -10,5 +10,5 @@ select
             order by flights.departure_delay, flights.tail_number, flights.line
         ) - 1
     end as look_alike
-from {{ ref('int_flight_times') }} as flights
+from {{ delivered(ref('int_flight_times'), 'flights') }} as flights
 inner join {{ ref('int_contested_keys') }} as keys on flights.flight_key = keys.flight_key

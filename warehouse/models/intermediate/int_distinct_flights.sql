@@ -1,49 +1,85 @@
+{% set names = ['carrier', 'flight_number'] %}
 {% set fields = [
-    'flight_date', 'carrier', 'marketing_carrier', 'flight_number', 'tail_number', 'origin', 'dest', 'local_departure',
-    'scheduled_departure', 'scheduled_arrival', 'distance_mi', 'has_clock_conflict', 'is_cancelled', 'is_diverted'
+    'flight_date', 'marketing_carrier', 'tail_number', 'origin', 'dest', 'local_departure', 'scheduled_departure',
+    'distance_mi', 'has_clock_conflict', 'estimated_departure', 'estimated_arrival', 'implies_cancellation',
+    'implies_diversion'
 ] %}
 {% set outcomes = [
-    'departure_delay', 'arrival_delay', 'left_on_time', 'arrived_on_time', 'taxi_out', 'taxi_in', 'cancellation_code',
+    'left_on_time', 'arrived_on_time', 'taxi_out', 'taxi_in', 'cancellation_code',
     'carrier_delay_min', 'weather_delay_min', 'nas_delay_min', 'security_delay_min', 'late_aircraft_delay_min'
 ] %}
 
-with versions as (
+with claims as (
     select
-        *,
-        file_id::bigint * 100000000000000 + line as recency,
-        coalesce(is_cancelled = arg_max(is_cancelled, recency) over (partition by flight_id), true) as is_current
+        * exclude (is_cancelled, is_diverted),
+        {{ recency() }} as recency,
+        -- A time says as much as a flag does.
+        coalesce(is_cancelled, case when coalesce(departure_delay, arrival_delay) is not null then false end) as is_cancelled,
+        coalesce(is_diverted, case when arrival_delay is not null then false end) as is_diverted
     from {{ ref('int_flight_versions') }}
     where not is_named_better
+),
+
+versions as (
+    select
+        *,
+        coalesce(is_cancelled = arg_max(is_cancelled, recency) over flight, true) as is_current,
+        arg_max(scheduled_departure, recency) over flight as due_out,
+        arg_max(scheduled_arrival, recency) over flight as due_in
+    from claims
+    window flight as (partition by flight_id)
 ),
 
 -- Each field takes its newest known value, so a file with fewer columns corrects a flight without emptying it.
 merged as (
     select
         flight_id,
-        {% for field in fields %}
+        {% for field in names %}
+            arg_max(case when has_main_name then {{ field }} end, recency) as {{ field }},
+        {% endfor %}
+        {% for field in fields + ['is_cancelled', 'is_diverted'] %}
             arg_max({{ field }}, recency) as {{ field }},
         {% endfor %}
         {% for field in outcomes %}
             arg_max(case when is_current then {{ field }} end, recency) as {{ field }},
         {% endfor %}
-        arg_min(file_id, recency) as file_id,
-        arg_min(line, recency) as line
+        max(case when coalesce(due_in > due_out, true) then due_in end) as scheduled_arrival,
+        -- A delay is counted from its own row's schedule, which a newer row may have moved.
+        {% for event, due in [('departure', 'due_out'), ('arrival', 'due_in')] %}
+            arg_max(case when is_current then {{ event }}_delay + coalesce(scheduled_{{ event }} - {{ due }}, 0) end, recency)
+                as {{ event }}_delay,
+        {% endfor %}
+        bool_or(reports_take_off) as reports_take_off,
+        bool_or(reports_arrival) as reports_arrival,
+        max(known_at_utc) as known_at_utc,
+        min(case when is_cancelled then known_at_utc end) as first_cancelled_utc,
+        min(file_id) as file_id,
+        arg_min(line, (file_id, line)) as line
     from versions
     group by flight_id
 )
 
 select
     flight_key as flight_id,
-    {% for field in fields + outcomes %}
+    {% for field in names + fields + outcomes %}
         {{ field }},
     {% endfor %}
+    is_cancelled,
+    is_diverted,
+    scheduled_arrival,
+    departure_delay,
+    arrival_delay,
+    reports_take_off,
+    reports_arrival,
+    known_at_utc,
+    known_at_utc as first_cancelled_utc,
     file_id,
     line
-from {{ ref('int_flight_times') }} as flights
+from {{ delivered(ref('int_flight_times'), 'flights') }} as flights
 where
     not exists (
         select 1 from {{ ref('int_contested_keys') }} as keys
         where keys.flight_key = flights.flight_key
     )
-union all
+union all by name
 select * from merged

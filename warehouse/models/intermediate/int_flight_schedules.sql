@@ -9,7 +9,11 @@ airport_days as (
 
 placed as (
     select
-        flights.*,
+        flights.* exclude (carrier, operating_carrier),
+        carriers.carrier,
+        case when flights.operating_carrier is not null then carriers.carrier end as operating_carrier,
+        origins.is_shared_day
+        or (origins.is_border_day and flights.scheduled_departure_clock not between 121 and 1319) as may_have_alias,
         origins.airport as origin,
         dests.airport as dest,
         origins.timezone as origin_timezone,
@@ -27,7 +31,7 @@ placed as (
     left join airport_days as origins
         on flights.origin_code = origins.code and flights.flight_date = origins.flight_date
     left join airport_days as dests on flights.dest_code = dests.code and flights.flight_date = dests.flight_date
-    left join {{ ref('int_carriers') }} as carriers on coalesce(flights.carrier, '') = carriers.carrier
+    left join {{ ref('int_carriers') }} as carriers on coalesce(flights.carrier, '') = carriers.code
     where coalesce(origins.flight_date - dests.flight_date, -1) = 0  -- Both airports are known.
 ),
 

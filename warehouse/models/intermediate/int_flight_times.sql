@@ -10,7 +10,13 @@ departure_clocks as (
             when is_dated then departure_clock
             when stated_departure_lateness = 0 then start_clock + {{ wrapped('departure_clock - start_clock', -720) }}
             else start_clock + {{ wrapped('departure_clock - start_clock', -90) }}
-        end as dated_departure_clock
+        end as dated_departure_clock,
+        {% for event, scheduled in [('departure', 'start_clock'), ('arrival', 'dated_end_clock')] %}
+            case
+                when is_dated then estimated_{{ event }}_clock
+                else {{ scheduled }} + {{ wrapped('estimated_' ~ event ~ '_clock - ' ~ scheduled, -180) }}
+            end as dated_estimated_{{ event }}_clock{{ ',' if not loop.last }}
+        {% endfor %}
     from schedules
 ),
 
@@ -104,14 +110,24 @@ select
     stated_departure_lateness = 0 as left_on_time,
     stated_arrival_lateness = 0 as arrived_on_time,
     case
-        when not coalesce(is_cancelled, false)
+        when not coalesce(is_cancelled, false) or (stated_taxi_out > 0 and departure_delay is not null)
             then coalesce(stated_taxi_out, nullif({{ wrapped('wheels_off_clock - departure_clock') }}, 0))
     end as taxi_out,
+    case
+        when estimated_departure_clock is not null then {{ clock_to_utc('origin', 'dated_estimated_departure_clock') }}
+    end as estimated_departure,
+    case
+        when estimated_arrival_clock is not null then {{ clock_to_utc('dest', 'dated_estimated_arrival_clock') }}
+    end as estimated_arrival,
     coalesce(stated_taxi_in, nullif({{ wrapped('arrival_clock - wheels_on_clock') }}, 0)) as taxi_in,
     distance_mi,
     is_cancelled,
     cancellation_code,
     is_diverted,
+    reports_take_off,
+    reports_arrival,
+    implies_cancellation,
+    implies_diversion,
     carrier_delay_min,
     weather_delay_min,
     nas_delay_min,

@@ -51,7 +51,9 @@ covered as (
 
 select
     contested.*,
-    xor(contested.flight_key, contested.look_alike << 48) as flight_id,
-    contested.look_alike < coalesce(covered.flights, 0) as is_named_better
+    coalesce(aliases.main_key, xor(contested.flight_key, contested.look_alike << 48)) as flight_id,
+    aliases.main_key is null and contested.look_alike < coalesce(covered.flights, 0) as is_named_better,
+    coalesce(aliases.main_key = contested.flight_key, true) as has_main_name
 from contested
 left join covered on contested.flight_key = covered.flight_key and contested.vagueness = covered.vagueness
+left join {{ ref('int_flight_aliases') }} as aliases on contested.flight_key = aliases.flight_key

@@ -1,7 +1,7 @@
 {{ config(materialized='table') }}
 
 with reports as (
-    select * from {{ ref('stg_weather') }}
+    select * from {{ delivered(ref('stg_weather'), 'weather') }} as weather
     where rejection is null
 ),
 
@@ -16,6 +16,6 @@ repeated as (
 
 select
     reports.*,
-    {{ repeats('reports.station, reports.observed_at_utc') }}
+    {{ repeats('reports.station, reports.observed_at_utc', ['wind_kt', 'visibility_mi', 'precipitation_mm']) }}
 from reports
 inner join repeated on reports.station = repeated.station and reports.observed_at_utc = repeated.observed_at_utc

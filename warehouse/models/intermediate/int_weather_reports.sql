@@ -24,7 +24,7 @@ union all
 select
     station,
     {% for reading in readings %}
-        arg_max({{ reading }}, file_id::bigint * 100000000000000 + line) as {{ reading }},
+        arg_max({{ reading }}, {{ recency() }}) as {{ reading }},
     {% endfor %}
     observed_at_utc
 from repeated

@@ -17,9 +17,13 @@ events as (
         {{ floor_to('scheduled_utc', 30) }} as slot_start_utc,
         1 as scheduled,
         is_cancelled::integer as cancelled,
-        case when not is_cancelled then lateness_min end as scheduled_lateness_min,
-        taxi_min as scheduled_taxi_min,
-        case when not is_cancelled and block_utc is not null and block_utc >= scheduled_utc then 1 end as overdue_change
+        -- A delay of a day and a half is known too late for the forecasts that look back on this slot.
+        case when not is_cancelled and lateness_min < 2160 then lateness_min end as scheduled_lateness_min,
+        case when not is_cancelled and lateness_min < 2160 then taxi_min end as scheduled_taxi_min,
+        is_awaited,
+        is_taxiing,
+        current_until_utc,
+        case when awaited_until_utc > scheduled_utc then 1 end as overdue_change
     from movements
     union all by name
     select
@@ -27,11 +31,23 @@ events as (
         source,
         is_departure,
         {{ floor_to('block_utc', 30) }} as slot_start_utc,
-        1 as blocked,
-        lateness_min as block_lateness_min,
-        case when block_utc >= scheduled_utc then -1 end as overdue_change
+        has_moved::integer as blocked,
+        case when has_moved then lateness_min end as block_lateness_min,
+        current_until_utc,
+        case when awaited_until_utc > scheduled_utc and awaited_until_utc = block_utc then -1 end as overdue_change
     from movements
-    where not is_cancelled
+    union all by name
+    select
+        airport,
+        source,
+        is_departure,
+        {{ floor_to('awaited_until_utc', 30) }} as slot_start_utc,
+        current_until_utc,
+        -1 as overdue_change
+    from movements
+    where
+        awaited_until_utc > scheduled_utc and awaited_until_utc is distinct from block_utc
+        and coalesce(awaited_until_utc <= current_until_utc, true)
     union all by name
     select
         airport,
@@ -39,9 +55,10 @@ events as (
         is_departure,
         {{ floor_to('runway_utc', 30) }} as slot_start_utc,
         1 as took_off,
-        taxi_min as runway_taxi_min
+        taxi_min as runway_taxi_min,
+        current_until_utc
     from movements
-    where is_departure and not is_cancelled
+    where is_departure and has_moved and not {{ is_known('cancelled_at_utc', 'runway_utc + interval 1 second') }}
 ),
 
 counted as (
@@ -49,15 +66,22 @@ counted as (
         airport,
         slot_start_utc,
         max(source) as source,
+        max(current_until_utc) as current_until_utc,
         {% for event, test, gate in [('departure', 'is_departure', 'gate_out'), ('arrival', 'not is_departure', 'gate_in')] %}
             sum(case when {{ test }} then scheduled end) as scheduled_{{ event }}s,
             sum(case when {{ test }} then cancelled end) as cancelled_{{ event }}s,
-            avg(case when {{ test }} then scheduled_lateness_min end) as {{ event }}_delay_min,
+            -- The first flights to move are the punctual ones, so a mean waits for the last.
+            case
+                when bool_or({{ test }} and is_awaited) is not true then avg(case when {{ test }} then scheduled_lateness_min end)
+            end as {{ event }}_delay_min,
             sum(case when {{ test }} then blocked end) as {{ gate }}s,
             avg(case when {{ test }} then block_lateness_min end) as {{ gate }}_delay_min,
             sum(case when {{ test }} then overdue_change end) as {{ event }}_change,
         {% endfor %}
-        avg(case when is_departure then scheduled_taxi_min end) as taxi_out_min,
+        case
+            when bool_or(is_departure and (is_awaited or is_taxiing)) is not true
+                then avg(case when is_departure then scheduled_taxi_min end)
+        end as taxi_out_min,
         sum(took_off) as take_offs,
         avg(runway_taxi_min) as take_off_taxi_min
     from events
@@ -86,25 +110,34 @@ spread as (
     window in_time as (partition by airport order by slot_start_utc)
 ),
 
+-- What happens after a feed has stopped is unknown: its planned flights are not overdue.
+seen as (
+    select
+        *,
+        coalesce(slot_start_utc + to_minutes(30 * later + 30) <= current_until_utc, true) as is_seen
+    from spread
+),
+
 from_movements as (
     select
         airport,
         slot_start_utc + to_minutes(30 * later) as slot_start_utc,
         30 as slot_min,
         source,
-        {% for count in [
-            'scheduled_departures', 'scheduled_arrivals', 'cancelled_departures', 'cancelled_arrivals', 'gate_outs', 'gate_ins', 'take_offs'
-        ] %}
+        {% for count in ['scheduled_departures', 'scheduled_arrivals', 'cancelled_departures', 'cancelled_arrivals'] %}
             case when later = 0 then coalesce({{ count }}, 0) else 0 end::integer as {{ count }},
+        {% endfor %}
+        {% for count in ['gate_outs', 'gate_ins', 'take_offs'] %}
+            case when not is_seen then null when later = 0 then coalesce({{ count }}, 0) else 0 end::integer as {{ count }},
         {% endfor %}
         {% for mean in [
             'departure_delay_min', 'arrival_delay_min', 'taxi_out_min', 'gate_out_delay_min', 'gate_in_delay_min', 'take_off_taxi_min'
         ] %}
             case when later = 0 then {{ mean }} end as {{ mean }},
         {% endfor %}
-        coalesce(overdue_departures, 0)::integer as overdue_departures,
-        coalesce(overdue_arrivals, 0)::integer as overdue_arrivals
-    from spread
+        case when is_seen then coalesce(overdue_departures, 0) end::integer as overdue_departures,
+        case when is_seen then coalesce(overdue_arrivals, 0) end::integer as overdue_arrivals
+    from seen
 ),
 
 slots as (

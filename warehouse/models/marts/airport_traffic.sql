@@ -11,8 +11,10 @@ events as (
         1 as departures,
         0 as arrivals,
         case when is_cancelled is not true then departure_lateness_min end as departure_lateness_min,
-        taxi_out_min
-    from {{ flights_in_scope() }}
+        taxi_out_min,
+        case when {{ is_unfinished('departure') }} then scheduled_departure_utc end as unfinished_utc,
+        known_at_utc
+    from {{ ref('known_flights') }} as flights
     union all by name
     select
         dest as airport,
@@ -21,11 +23,13 @@ events as (
         1 as arrivals,
         arrival_lateness_min,
         taxi_in_min,
-        arrival_delay_min - departure_delay_min as block_delay_min
-    from {{ flights_in_scope() }}
+        arrival_delay_min - departure_delay_min as block_delay_min,
+        case when {{ is_unfinished('arrival') }} then scheduled_arrival_utc end as unfinished_utc,
+        known_at_utc
+    from {{ ref('known_flights') }} as flights
 ),
 
-from_flights as (
+hours as (
     select
         airport,
         hour_utc,
@@ -37,10 +41,32 @@ from_flights as (
         {% endfor %}
         avg(taxi_out_min) as taxi_out_min,
         avg(taxi_in_min) as taxi_in_min,
-        avg(case when block_delay_min < 0 then 0 else block_delay_min end) as block_delay_min
+        avg(case when block_delay_min < 0 then 0 else block_delay_min end) as block_delay_min,
+        max(unfinished_utc) as last_unfinished_utc,
+        max(known_at_utc) as known_at_utc
     from events
     where hour_utc is not null
     group by airport, hour_utc
+),
+
+judged as (
+    select
+        * exclude (last_unfinished_utc, known_at_utc),
+        {{ has_settled('airport', 'hour_utc') }} as has_settled
+    from hours
+),
+
+from_flights as (
+    select
+        * exclude (has_settled) replace (
+            {% for mean in [
+                'on_time_gate_departure_pct', 'gate_departure_delay_min', 'on_time_gate_arrival_pct', 'gate_arrival_delay_min',
+                'taxi_out_min', 'taxi_in_min', 'block_delay_min'
+            ] %}
+                case when has_settled then {{ mean }} end as {{ mean }}{{ ',' if not loop.last }}
+            {% endfor %}
+        )
+    from judged
 ),
 
 -- ASPM counts more flights than BTS does, so an hour that one of its days lacks is not filled in from the flights.

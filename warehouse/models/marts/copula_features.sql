@@ -17,7 +17,11 @@ with airports as (
                 when regexp_full_match(region, '{{ states }}') then '{{ name }}'
             {% endfor %}
             else 'south'
-        end as census_region
+        end as census_region,
+        (
+            select least({{ as_of() }}, max(freshness.known_at_utc)) from {{ ref('airport_freshness') }} as freshness
+            where freshness.source = 'flights'
+        ) as now_utc
     from {{ ref('airports') }}
 ),
 
@@ -33,20 +37,33 @@ network as (
     group by slot_start_utc
 ),
 
+-- Only what was known within a day of the scheduled departure, as that is when the route's record is first used.
+outcomes as (
+    select
+        carrier,
+        origin,
+        dest,
+        flight_date,
+        case when gate_in_utc < scheduled_departure_utc + interval 1 day then arrival_delay_min - departure_delay_min end
+            as block_delay_min,
+        case when departure_lateness_min < 1440 then departure_lateness_min end as departure_lateness_min,
+        case when coalesce(wheels_off_utc < scheduled_departure_utc + interval 1 day, true) then taxi_out_min end as taxi_out_min
+    from {{ ref('known_flights') }}
+),
+
 route_days as (
     select
         carrier,
         origin,
         dest,
         flight_date,
-        count(arrival_delay_min - departure_delay_min) as flights,
-        sum(greatest(least(arrival_delay_min - departure_delay_min, 60), -60))
-        filter (where arrival_delay_min - departure_delay_min is not null) as block_delay,
-        sum(least(departure_lateness_min, 30)) filter (where departure_lateness_min is not null) as departure_delay,
+        count(block_delay_min) as flights,
+        sum({{ bounded('block_delay_min', -60, 60) }}) as block_delay,
+        sum({{ bounded('departure_lateness_min', 0, 30) }}) as departure_delay,
         count(departure_lateness_min) as departures,
         sum(taxi_out_min) as taxi_out,
         count(taxi_out_min) as taxis
-    from {{ flights_in_scope() }}
+    from outcomes
     group by carrier, origin, dest, flight_date
 ),
 
@@ -71,6 +88,7 @@ flights as (
         origins.census_region as origin_region,
         dests.census_region as dest_region,
         origins.cell_id as origin_cell_id,
+        origins.now_utc as origin_now_utc,
         {{ floor_to('flights.scheduled_departure_utc', 30) }} as slot_start_utc,
         hour(flights.scheduled_departure_local) as departure_hour,
         hour({{ to_local('flights.scheduled_arrival_utc', 'dests.timezone') }}) as arrival_hour,
@@ -87,7 +105,7 @@ flights as (
         date_diff('minute', flights.scheduled_departure_utc, flights.scheduled_arrival_utc) - 40 - route_mi / 8
         -- The jet stream makes flights to the west longer.
         + (dests.longitude - origins.longitude) * 0.5 as slack_min
-    from {{ flights_in_scope() }} as flights
+    from {{ ref('known_flights') }} as flights
     inner join airports as origins on flights.origin = origins.airport
     inner join airports as dests on flights.dest = dests.airport
 )
@@ -148,7 +166,7 @@ select
     {% endfor %}
     network.recent_delay_min::float as network_recent_delay_min,
     coalesce(at_origin.day_departure_delay_min is not null and network.recent_delay_min is not null, false)
-    and flights.slot_start_utc <= (select max(latest.gate_out_utc) from {{ ref('flights') }} as latest) as is_live
+    and flights.scheduled_departure_utc <= flights.origin_now_utc as is_live
 from flights
 left join {{ ref('flight_traffic') }} as traffic on flights.flight_id = traffic.flight_id
 left join {{ ref('flight_weather') }} as weather on flights.flight_id = weather.flight_id

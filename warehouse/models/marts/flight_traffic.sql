@@ -39,7 +39,7 @@ select
         {% endfor %}
     {% endfor %}
     flights.flight_date
-from {{ flights_in_scope() }} as flights
+from {{ ref('known_flights') }} as flights
 {% for side, (event, measures) in ends.items() %}
     left join windows as {{ side }}s
         on

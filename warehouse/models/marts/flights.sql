@@ -1,14 +1,42 @@
 {{ config(materialized='by_day', meta={'days': ['flight_date', ['flights'], 3]}) }}
 
-with flights as (
+with timed as (
     select
         *,
-        not coalesce(is_cancelled or is_diverted, false) as has_arrived,
         scheduled_departure + departure_delay as gate_out,
-        case
-            when has_arrived and coalesce(scheduled_arrival + arrival_delay > gate_out, true) then arrival_delay
-        end as gate_in_delay
+        coalesce(departure_delay is not null or left_on_time, false) as has_left,
+        coalesce(arrival_delay is not null or arrived_on_time, false) as has_arrived,
+        greatest(scheduled_arrival, scheduled_arrival + departure_delay) as should_land,
+        -- A missing time says nothing until the flight is too old to be merely late. One without any time is due by midnight.
+        coalesce(greatest(scheduled_departure, estimated_departure), (flight_date - date '1969-12-31')::integer * 1440)
+        + {{ too_old_min() }} as departure_deadline,
+        coalesce(greatest(should_land, estimated_arrival), gate_out + {{ too_old_min() }}) + {{ too_old_min() }} as arrival_deadline,
+        {{ minutes_since_1970('known_at_utc') }} as known_at
     from {{ ref('int_distinct_flights') }}
+),
+
+judged as (
+    select
+        *,
+        case
+            when is_cancelled then 'cancelled'
+            when is_diverted then 'diverted'
+            when has_arrived then 'arrived'
+            when has_left and implies_diversion and arrival_deadline < known_at then 'diverted'
+            when has_left then 'departed'
+            when implies_cancellation and departure_deadline < known_at then 'cancelled'
+            else 'scheduled'
+        end as status
+    from timed
+),
+
+flights as (
+    select
+        *,
+        case
+            when status = 'arrived' and coalesce(scheduled_arrival + arrival_delay > gate_out, true) then arrival_delay
+        end as gate_in_delay
+    from judged
 )
 
 select
@@ -29,12 +57,17 @@ select
     gate_in_delay as arrival_delay_min,
     case when departure_delay > 0 then departure_delay when departure_delay <= 0 or left_on_time then 0 end
         as departure_lateness_min,
-    case when gate_in_delay > 0 then gate_in_delay when gate_in_delay <= 0 or (arrived_on_time and has_arrived) then 0 end
+    case when gate_in_delay > 0 then gate_in_delay when gate_in_delay <= 0 or (arrived_on_time and status = 'arrived') then 0 end
         as arrival_lateness_min,
     taxi_out as taxi_out_min,
-    case when has_arrived then taxi_in end as taxi_in_min,
-    is_cancelled,
-    is_diverted,
+    case when status = 'arrived' then taxi_in end as taxi_in_min,
+    case when status <> 'scheduled' then status = 'cancelled' when departure_deadline < known_at then is_cancelled end
+        as is_cancelled,
+    case
+        when status = 'diverted' then true
+        when status = 'arrived' or (status = 'cancelled' and reports_arrival is not false) then false
+        when arrival_deadline < known_at then is_diverted
+    end as is_diverted,
     cancellation_code,
     {% for cause in ['carrier', 'weather', 'nas', 'security', 'late_aircraft'] %}
         case when gate_in_delay >= 15 or (gate_in_delay is null and {{ cause }}_delay_min > 0) then {{ cause }}_delay_min end
@@ -44,5 +77,19 @@ select
     marketing_carrier,
     has_clock_conflict,
     file_id,
-    line
+    line,
+    status,
+    {{ instant('estimated_departure') }} as estimated_departure_utc,
+    {{ instant('estimated_arrival') }} as estimated_arrival_utc,
+    known_at_utc,
+    case
+        when flights.is_cancelled then least({{ instant('scheduled_departure') }}, first_cancelled_utc)
+        when status = 'cancelled' then {{ instant('departure_deadline') }}
+    end as cancelled_at_utc,
+    case
+        when status = 'diverted'
+            then {{ instant('case when flights.is_diverted then coalesce(should_land, gate_out) else arrival_deadline end') }}
+    end as diverted_at_utc,
+    reports_take_off,
+    reports_arrival
 from flights

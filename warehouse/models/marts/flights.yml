@@ -1,10 +1,10 @@
 models:
   - name: flights
     description: One row per flight, counted once however many files hold it.
-    columns:
+    columns: &flights
       - &flight_id {name: flight_id, description: "A stable hash of date, carrier, number, route and scheduled time."}
       - &flight_date {name: flight_date, description: Local date of the scheduled departure.}
-      - &carrier {name: carrier, description: "Operating carrier, or the marketing one where no file names it."}
+      - &carrier {name: carrier, description: "Operating carrier, or the marketing one where no file names it. Its IATA code, if knockon knows that."}
       - {name: flight_number, description: "The carrier's flight number, without a letter after it."}
       - &tail_number {name: tail_number, description: Aircraft registration.}
       - &origin {name: origin, description: Airport of departure.}
@@ -21,8 +21,8 @@ models:
       - {name: arrival_lateness_min, description: Arrival delay with early as 0. Some files give only this.}
       - {name: taxi_out_min, description: Minutes from gate-out to take-off.}
       - {name: taxi_in_min, description: Minutes from landing to gate-in.}
-      - {name: is_cancelled, description: Whether it was cancelled. Null for a planned flight.}
-      - {name: is_diverted, description: Whether it was diverted. Null if its file says nothing of arrivals.}
+      - {name: is_cancelled, description: Whether it was cancelled. Null until it has left or is cancelled.}
+      - {name: is_diverted, description: Whether it was diverted. Null until it has arrived or if its file says nothing of arrivals.}
       - {name: cancellation_code, description: "A carrier, B weather, C national aviation system, D security."}
       - &carrier_delay {name: carrier_delay_min, description: "Delay put down to the carrier. BTS gives causes since June 2003, for arrivals 15 min late or more."}
       - &weather_delay {name: weather_delay_min, description: Delay put down to extreme weather.}
@@ -34,6 +34,38 @@ models:
       - {name: has_clock_conflict, description: Whether departure plus scheduled elapsed time misses the scheduled arrival clock by 30 min or more.}
       - {name: file_id, description: The first file that held the flight; see ops.files.}
       - {name: line, description: Its line in that file.}
+      - {name: status, description: "`scheduled`, `departed` (it has left the gate), `arrived`, `cancelled` or `diverted`."}
+      - {name: estimated_departure_utc, description: When a feed last expected it to leave the gate. Never an actual time.}
+      - {name: estimated_arrival_utc, description: When a feed last expected it to reach the gate. Never an actual time.}
+      - {name: known_at_utc, description: The instant up to which its newest file shows what happened. Null for a schedule.}
+      - {name: cancelled_at_utc, description: "When its cancellation counts as known: its scheduled departure, or sooner if a feed said so."}
+      - {name: diverted_at_utc, description: "When its diversion counts as known: when it should have landed."}
+      - {name: reports_take_off, description: False if its files give departures but no take-offs.}
+      - {name: reports_arrival, description: False if its files give departures but no arrivals.}
+
+  - name: known_flights
+    description: >
+      One row per flight, as in marts.flights. With the variable `knockon_as_of`, all that happened from that instant on is
+      erased. Every other view reads its flights here.
+    columns: *flights
+
+  - name: airport_freshness
+    description: One row per airport and kind of record, with how far that record has got.
+    columns:
+      - {name: airport, description: The airport in marts.airports.}
+      - {name: source, description: "`flights` or `surface`."}
+      - {name: known_at_utc, description: The instant up to which its newest file shows what happened.}
+      - {name: last_departure_utc, description: The last time that a flight left its gate.}
+      - {name: first_open_date, description: The first date with departures still to come. Null in a finished record.}
+      - {name: current_until_utc, description: "After this, the record's silence says nothing, and no flight counts as overdue. Null if it is finished."}
+
+  - name: aircraft_links
+    description: One row per flight and previous leg of its aircraft. There are two where a cancellation changed that leg.
+    columns:
+      - *flight_id
+      - {name: previous_flight_id, description: The aircraft's previous leg.}
+      - {name: valid_from_utc, description: The link holds after this instant. Null if it did from the start.}
+      - {name: valid_until_utc, description: The link holds up to this instant. Null if it still does.}
 
   - name: airports
     description: One row per airport with flights, ASPM hours, surface movements or forecasts.
@@ -58,8 +90,8 @@ models:
       - &slot_start_local {name: slot_start_local, description: Start of the slot on the airport's clock.}
       - {name: scheduled_departures, description: Flights scheduled to leave in the slot.}
       - {name: cancelled_departures, description: Those that were cancelled.}
-      - {name: counted_departures, description: Those that mean_delay_min averages.}
-      - &mean_delay {name: mean_delay_min, description: "Mean delay, with early as 0, capped at 180 and a cancellation as 180, unless [series] says otherwise."}
+      - {name: counted_departures, description: Those that mean_delay_min averages; 0 while any is still to leave.}
+      - &mean_delay {name: mean_delay_min, description: "Mean delay, with early as 0, capped at 180 and a cancellation as 180, unless [series] says otherwise. Null until the slot's last flight has moved."}
       - &mean_flown_delay {name: mean_flown_delay_min, description: The same mean without cancelled flights.}
 
   - name: arrival_series
@@ -87,6 +119,7 @@ models:
       - {name: cancelled_flights, description: Those that were cancelled.}
       - {name: diverted_flights, description: Those that were diverted.}
       - {name: unknown_flights, description: Those whose arrival is not on record.}
+      - {name: unfinished_flights, description: Those of the unknown ones that are still to leave or arrive.}
       - *carrier_delay
       - *weather_delay
       - *nas_delay

@@ -43,7 +43,7 @@ coming as (
             movements.airport = unimpeded.airport
             and coalesce(movements.stand, 'all') = unimpeded.stand
             and forecasts.runway = unimpeded.runway
-    where movements.direction = 'departure' and coalesce(movements.block_utc >= forecasts.issued_at_utc, true)
+    where movements.direction = 'departure' and not {{ is_known('movements.awaited_until_utc', 'forecasts.issued_at_utc') }}
 )
 
 select

@@ -1,6 +1,6 @@
 {{ config(materialized='view') }}
 
--- Cancelled flights are here too: when a plan is made, nobody knows which they will be.
+-- Cancelled flights are here too. As of the instant at which a plan is made, `status` tells only those known by then.
 with flights as (
     select
         flight_id,
@@ -12,8 +12,9 @@ with flights as (
         dest,
         scheduled_departure_utc,
         scheduled_arrival_utc,
-        gate_out_utc
-    from {{ flights_in_scope() }}
+        gate_out_utc,
+        status
+    from {{ ref('known_flights') }}
     where scheduled_departure_utc is not null
 ),
 

@@ -14,7 +14,7 @@ airports as (
         sum(gate_ins) over recent as recent_arrivals,
         {% for event, gate in [('departure', 'gate_out'), ('arrival', 'gate_in')] %}
             {% for span in ['recent', 'day'] %}
-                sum({{ gate }}s * least({{ gate }}_delay_min, 120)) over {{ span }} / nullif(sum({{ gate }}s) over {{ span }}, 0)
+                {{ weighted_mean(bounded(gate ~ '_delay_min', 0, 120), gate ~ 's', 'over ' ~ span) }}
                     as {{ span }}_{{ event }}_delay_min,
             {% endfor %}
             lag(overdue_{{ event }}s) over (partition by airport order by slot_start_utc) as overdue_{{ event }}s,

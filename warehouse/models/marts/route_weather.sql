@@ -7,7 +7,7 @@ with passes as (
         cells.is_endpoint,
         cells.cell_id,
         {{ hour_of_passing('flights', 'cells') }} - to_hours(earlier.hours) as hour_utc
-    from {{ flights_in_scope() }} as flights
+    from {{ ref('known_flights') }} as flights
     inner join {{ ref('route_cells') }} as cells on flights.origin = cells.origin and flights.dest = cells.dest
     inner join (values (false, 0), (true, 0), (true, 1), (true, 2)) as earlier (is_endpoint, hours)
         on cells.is_endpoint = earlier.is_endpoint

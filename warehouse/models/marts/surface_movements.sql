@@ -1,22 +1,23 @@
 with movements as (
     select
         *,
-        regexp_extract(flight, '^([A-Z]{3}|[A-Z0-9]{2})', 1) as carrier
+        regexp_extract(flight, '^([A-Z]{3}|[A-Z0-9]{2})', 1) as carrier,
+        case when is_departure then 1 else -1 end * (epoch(runway_utc) - epoch(block_utc)) / 60 as taxi_min
     from {{ ref('stg_surface') }}
     where rejection is null and is_newest
 ),
 
 layouts as (
     select * from {{ ref('stg_layouts') }}
-    where rejection is null and is_newest
+    where rejection is null
 ),
 
 stands as (
     select
         airport,
         stand,
-        arg_max(stand_group, file_id) as stand_group,
-        arg_max(zone, file_id) as zone
+        arg_max(stand_group, precedence) as stand_group,
+        arg_max(zone, precedence) as zone
     from layouts
     group by airport, stand
 ),
@@ -33,8 +34,8 @@ runways as (
     select
         airport,
         runway_end,
-        arg_max(zone, file_id) as zone,
-        arg_max(partner_runway, file_id) as partner_runway
+        arg_max(zone, precedence) as zone,
+        arg_max(partner_runway, precedence) as partner_runway
     from runway_ends
     group by airport, runway_end
 ),
@@ -42,7 +43,7 @@ runways as (
 homes as (
     select
         airport,
-        list(home_carrier) as carriers
+        list(distinct home_carrier) as carriers
     from layouts
     where home_carrier is not null
     group by airport
@@ -80,10 +81,24 @@ select
     movements.block_utc,
     movements.runway_utc,
     movements.target_runway_utc,
-    movements.taxi_min,
+    case when movements.taxi_min between 0 and 720 then movements.taxi_min end as taxi_min,
     movements.is_restricted,
     {{ to_local('coalesce(movements.scheduled_utc, movements.block_utc, movements.runway_utc)', 'movements.timezone') }}::date
-        as local_date
+        as local_date,
+    case
+        when movements.is_cancelled then 'cancelled'
+        when movements.is_departure and movements.runway_utc is not null then 'departed'
+        when not movements.is_departure and movements.block_utc is not null then 'arrived'
+        when coalesce(movements.block_utc, movements.runway_utc) is not null then 'taxiing'
+        when movements.is_cancelled is null and {{ too_old_at('movements.scheduled_utc') }} < movements.known_at_utc
+            then 'cancelled'
+        else 'scheduled'
+    end as status,
+    case
+        when movements.is_cancelled then least(movements.scheduled_utc, movements.known_at_utc)
+        when status = 'cancelled' then {{ too_old_at('movements.scheduled_utc') }}
+    end as cancelled_at_utc,
+    movements.known_at_utc
 from movements
 left join stands on movements.airport = stands.airport and movements.stand = stands.stand
 left join runways on movements.airport = runways.airport and movements.runway = runways.runway_end

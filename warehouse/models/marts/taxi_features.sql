@@ -19,10 +19,16 @@ movements as not materialized (
         movements.stand_zone <> movements.runway_zone as crosses_corridor,
         movements.lateness_min,
         movements.taxi_min,
-        {% for event in ['scheduled', 'block', 'runway'] %}
+        {% for event in ['scheduled', 'block', 'runway', 'awaited_until', 'taxiing_until', 'now', 'current_until'] %}
             {{ minutes_since_1970('movements.' ~ event ~ '_utc') }} as {{ event }}_minute,
         {% endfor %}
-        not movements.is_cancelled and movements.block_utc is not null as has_moved,
+        movements.has_moved,
+        movements.is_taxiing,
+        movements.has_moved and not {{ is_known('movements.cancelled_at_utc', 'movements.runway_utc + interval 1 second') }}
+            as may_take_off,
+        coalesce(is_departure and awaited_until_minute > scheduled_minute, false) as is_ever_overdue,
+        coalesce(movements.has_moved and taxiing_until_minute > block_minute, false) as is_ever_taxiing,
+        is_ever_taxiing and taxiing_until_minute >= block_minute + 20 as is_ever_long,
         count(*) over (
             partition by movements.airport, movements.direction, lengths.slice_min order by scheduled_minute
             range between 15 preceding and current row
@@ -35,13 +41,15 @@ movements as not materialized (
 events as (
     select
         *,
-        unnest(['scheduled', 'block', 'runway', 'long']) as event,
+        unnest(['scheduled', 'block', 'runway', 'long', 'not awaited', 'not taxiing']) as event,
         unnest(
             [
                 scheduled_minute,
                 block_minute,
-                runway_minute,
-                case when is_departure and not coalesce(taxi_min < 20, false) then block_minute + 20 end
+                case when is_departure then runway_minute end,
+                case when is_ever_long then block_minute + 20 end,
+                case when is_ever_overdue and coalesce(awaited_until_minute <= current_until_minute, true) then awaited_until_minute end,
+                case when is_ever_taxiing then taxiing_until_minute end
             ]
         )
             as event_minute
@@ -53,10 +61,9 @@ placed as (
         *,
         event_minute // slice_min as slice,
         is_departure and event = 'block' and has_moved as is_pushback,
-        is_departure and event = 'runway' and has_moved as is_take_off,
+        is_departure and event = 'runway' and may_take_off as is_take_off,
         not is_departure and event = 'block' as is_arrival,
-        -- An aircraft that never takes off on record would otherwise taxi for ever.
-        (is_pushback::integer - is_take_off::integer) * (runway_minute is not null)::integer as taxiing_change
+        (is_pushback and is_ever_taxiing)::integer - (event = 'not taxiing')::integer as taxiing_change
     from events
     where event_minute is not null
 ),
@@ -70,7 +77,10 @@ by_pair as (
         runway,
         max(partner_runway) as partner_runway,
         sum(is_pushback::integer) as departures,
-        avg(case when is_pushback then taxi_min end) as taxi_out_min,
+        avg(case when is_pushback and taxi_min <= 720 then taxi_min end) as taxi_out_min,
+        bool_or(is_pushback and is_taxiing) as is_taxiing,
+        max(now_minute) as now_minute,
+        max(current_until_minute) as current_until_minute,
         {% for name, test in [
             ('home_carrier', 'is_home_carrier'), ('foreign_carrier', 'not is_home_carrier'),
             ('category_c', "aircraft_category <= 'C'"), ('category_d', "aircraft_category = 'D'"),
@@ -85,14 +95,10 @@ by_pair as (
         sum(case when is_take_off and event_minute % slice_min >= slice_min - 15 then taxi_min end) as late_taxi_min,
         sum(taxiing_change) as taxiing_change,
         sum(taxiing_change * block_minute::bigint) as pushback_minutes_change,
-        sum((event = 'long' and has_moved and runway_minute is not null)::integer - (is_take_off and taxi_min >= 20)::integer)
-            as long_change,
-        sum(case when is_pushback then least(lateness_min, 120) end) as pushback_delay_min,
-        sum(
-            (is_departure and has_moved and block_minute >= scheduled_minute)::integer
-            * ((event = 'scheduled')::integer - is_pushback::integer)
-        )
-            as overdue_change,
+        sum((event = 'long')::integer - (event = 'not taxiing' and is_ever_long)::integer) as long_change,
+        sum(case when is_pushback then {{ bounded('lateness_min', 0, 120) }} end) as pushback_delay_min,
+        count(case when is_pushback then lateness_min end) as scheduled_pushbacks,
+        sum((event = 'scheduled' and is_ever_overdue)::integer - (event = 'not awaited')::integer) as overdue_change,
         sum(is_arrival::integer) as arrivals,
         sum(case when is_arrival then taxi_min end) as taxi_in_min,
         sum((is_departure and event = 'scheduled')::integer) as scheduled_departures,
@@ -128,6 +134,11 @@ by_airport as (
         slices.slice_min,
         slices.slice,
         {{ instant('slices.slice * slices.slice_min') }} as slot_start_utc,
+        -- What happens after a feed has stopped is unknown: its planned flights are not overdue.
+        coalesce(
+            (slices.slice + 1) * slices.slice_min
+            <= last_value(max(by_pair.current_until_minute) ignore nulls) over in_time, true
+        ) as is_seen,
         coalesce(sum(by_pair.departures), 0) as pushbacks,
         coalesce(sum(by_pair.take_offs), 0) as take_offs,
         coalesce(sum(by_pair.arrivals), 0) as landings,
@@ -139,7 +150,7 @@ by_airport as (
         sum(by_pair.corridor_departures) as corridor_departures,
         sum(by_pair.take_off_taxi_min) / nullif(sum(by_pair.take_offs), 0) as take_off_taxi_min,
         sum(by_pair.late_taxi_min) / nullif(sum(by_pair.late_take_offs), 0) as late_take_off_taxi_min,
-        sum(by_pair.pushback_delay_min) / nullif(sum(by_pair.departures), 0) as pushback_delay_min,
+        sum(by_pair.pushback_delay_min) / nullif(sum(by_pair.scheduled_pushbacks), 0) as pushback_delay_min,
         sum(by_pair.taxi_in_min) / nullif(sum(by_pair.arrivals), 0) as taxi_in_min,
         coalesce(sum(by_pair.taxiing_change), 0) as taxiing_change,
         {% for name, change in [
@@ -179,7 +190,11 @@ features as (
         by_airport.slice_min,
         by_airport.slot_start_utc,
         {{ to_local('by_airport.slot_start_utc', 'airports.timezone') }} as slot_start_local,
-        own.taxi_out_min,
+        by_airport.is_seen,
+        -- The first aircraft to take off are the quick ones, so a mean waits for the last.
+        case
+            when not own.is_taxiing and (by_airport.slice + 1) * by_airport.slice_min <= own.now_minute + 1 then own.taxi_out_min
+        end as taxi_out_min,
         coalesce(own.departures, 0)::integer as departures,
         {% for name, like in [
             ('home_carrier', 'home_carrier'), ('foreign_carrier', 'home_carrier'), ('category_c', 'category_c'),
@@ -223,7 +238,18 @@ features as (
 )
 
 select
-    features.* exclude (scheduled_departures, early_scheduled_departures, late_scheduled_departures, scheduled_arrivals),
+    features.* exclude (
+        is_seen, scheduled_departures, early_scheduled_departures, late_scheduled_departures, scheduled_arrivals
+    ) replace (
+        {% for count in [
+            'departures', 'home_carrier_departures', 'foreign_carrier_departures', 'category_c_departures',
+            'category_d_departures', 'category_e_departures', 'category_f_departures', 'restricted_departures',
+            'unrestricted_departures', 'corridor_departures', 'taxiing_at_start', 'taxiing_at_end', 'runway_taxiing_at_end',
+            'taxiing_long', 'taxiing_elapsed_min', 'cumulative_flow', 'take_offs', 'pushbacks', 'landings', 'overdue_departures'
+        ] %}
+            case when features.is_seen then features.{{ count }} end as {{ count }}{{ ',' if not loop.last }}
+        {% endfor %}
+    ),
     -- A day whose schedule is not loaded has unknown demand, not none.
     {% for count in ['scheduled_departures', 'early_scheduled_departures', 'late_scheduled_departures', 'scheduled_arrivals'] %}
         case

@@ -90,6 +90,9 @@ models:
       - &taxi {name: taxi_min, description: Minutes between stand and runway.}
       - &restricted {name: is_restricted, description: Whether it was under a flow restriction.}
       - *local_date
+      - {name: status, description: "`scheduled`, `taxiing`, `departed`, `arrived` or `cancelled`."}
+      - &cancelled_at {name: cancelled_at_utc, description: When it counts as known not to be coming.}
+      - {name: known_at_utc, description: The instant up to which its newest file shows what happened.}
 
   - name: movements
     description: One row per departure or arrival at an airport, from its own records on their days and otherwise from the flights.
@@ -117,6 +120,14 @@ models:
       - *runway_zone
       - *partner
       - *restricted
+      - *cancelled_at
+      - {name: awaited_until_utc, description: "From its scheduled time until this it is overdue: until it moves or is cancelled, and for 12 hours at most."}
+      - {name: taxiing_until_utc, description: "From pushback until this a departure is taxiing: until it takes off, and for 3 hours at most."}
+      - {name: has_moved, description: Whether it left or reached its stand before any cancellation.}
+      - {name: is_awaited, description: Whether it is still to leave or reach its stand at now_utc.}
+      - {name: is_taxiing, description: Whether it is a departure that is taxiing at now_utc.}
+      - {name: now_utc, description: "How far the airport's record has got, or `knockon_as_of`."}
+      - {name: current_until_utc, description: As in marts.airport_freshness.}
 
   - name: airport_slots
     description: >

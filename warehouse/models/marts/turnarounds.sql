@@ -1,3 +1,3 @@
 {{ config(materialized='view') }}
 
-{{ turnarounds_among(flights_in_scope()) }}
+{{ turnarounds_among(ref('known_flights')) }}

@@ -1,7 +1,7 @@
 models:
   - name: late_aircraft
     description: >
-      One row per airport, half hour and time of issue up to six hours before, with the lateness then on its way to it.
+      One row per airport, half hour and time of issue up to six hours before it starts, with the lateness then on its way to it.
       Filter on `airport`.
     columns:
       - {name: airport, description: "The airport in marts.airports."}
@@ -58,3 +58,4 @@ models:
       - {name: dest, description: "As in marts.flights."}
       - {name: scheduled_departure_utc, description: "As in marts.flights."}
       - {name: gate_out_utc, description: "As in marts.flights."}
+      - {name: status, description: "As in marts.flights."}

@@ -53,8 +53,8 @@ select
     {% for measure in ['departure_delay_min', 'arrival_delay_min', 'taxi_out_min'] %}
         median({{ measure }}) over fortnight as fortnight_{{ measure }},
     {% endfor %}
-    sum(gate_outs * least(gate_out_delay_min, 120)) over day / nullif(sum(gate_outs) over day, 0) as day_departure_delay_min,
-    sum(gate_ins * least(gate_in_delay_min, 120)) over day / nullif(sum(gate_ins) over day, 0) as day_arrival_delay_min
+    {{ weighted_mean(bounded('gate_out_delay_min', 0, 120), 'gate_outs', 'over day') }} as day_departure_delay_min,
+    {{ weighted_mean(bounded('gate_in_delay_min', 0, 120), 'gate_ins', 'over day') }} as day_arrival_delay_min
 from timeline
 window
     -- Two days back, even the latest flight has left by the time of any forecast for this slot.

@@ -25,7 +25,7 @@ unit_tests:
     description: The second flight inherits 50 of 60 minutes; the third none, after a long stop; the fourth is ferried.
     model: turnarounds
     given:
-      - input: ref('flights')
+      - input: ref('known_flights')
         format: csv
         rows: |
           flight_id,tail_number,origin,dest,scheduled_departure_utc,scheduled_arrival_utc,departure_lateness_min,arrival_lateness_min
@@ -83,7 +83,7 @@ unit_tests:
   - name: a_cell_without_a_station_is_unknown
     model: route_weather
     given:
-      - input: ref('flights')
+      - input: ref('known_flights')
         rows:
           - {origin: A, dest: B, scheduled_departure_utc: "2024-01-01 12:30:00", scheduled_arrival_utc: "2024-01-01 14:30:00"}
       - input: ref('route_cells')
@@ -128,7 +128,7 @@ unit_tests:
         rows: [{airport: ORD, timezone: America/Chicago}]
       - input: ref('aspm_hourly')
         rows: [{airport: ORD, local_date: 2019-01-01, hour_utc: "2019-01-01 12:00:00", scheduled_departures: 50}]
-      - input: ref('flights')
+      - input: ref('known_flights')
         rows:
           - {origin: ORD, scheduled_departure_utc: "2019-01-02 05:30:00"}
           - {origin: ORD, scheduled_departure_utc: "2019-01-02 06:30:00"}
@@ -140,7 +140,7 @@ unit_tests:
   - name: a_window_is_the_six_hours_before
     model: flight_traffic
     given:
-      - input: ref('flights')
+      - input: ref('known_flights')
         rows: [{origin: ORD, scheduled_departure_utc: "2019-01-01 12:30:00"}]
       - input: ref('airport_traffic')
         format: csv
@@ -161,7 +161,7 @@ unit_tests:
       - input: ref('stg_layouts')
         format: csv
         rows: |
-          airport,file_id,is_newest,stand,stand_group,zone,runway,home_carrier
+          airport,precedence,is_newest,stand,stand_group,zone,runway,home_carrier
           PVG,1,true,101,1,WEST,,
           PVG,1,true,,,EAST,16R/34L,
           PVG,1,true,,,,,MU
@@ -191,8 +191,8 @@ unit_tests:
       - input: ref('movements')
         format: csv
         rows: |
-          airport,direction,scheduled_utc,block_utc,lateness_min,is_cancelled
-          SEA,departure,2006-04-01 12:10:00,2006-04-01 13:05:00,55,false
+          airport,direction,scheduled_utc,block_utc,awaited_until_utc,lateness_min,is_cancelled,has_moved
+          SEA,departure,2006-04-01 12:10:00,2006-04-01 13:05:00,2006-04-01 13:05:00,55,false,true
     expect:
       format: csv
       rows: |

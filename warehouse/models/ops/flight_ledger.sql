@@ -15,7 +15,11 @@ contested as (
         file_id,
         flight_date,
         is_named_better
-        or row_number() over (partition by flight_id, is_named_better order by file_id, line) > 1 as is_duplicate
+        or row_number() over (partition by flight_id, is_named_better order by file_id, line) > 1 as is_duplicate,
+        not is_named_better and {{ disagrees('flight_id, is_named_better', [
+            'tail_number', 'scheduled_departure', 'scheduled_departure + departure_delay', 'taxi_out',
+            'scheduled_arrival + arrival_delay', 'case when is_cancelled then true when departure_delay is not null then false end'
+        ]) }} as has_disagreed
     from {{ ref('int_flight_versions') }}
 ),
 
@@ -48,7 +52,8 @@ rejected as (
         line,
         flight_date,
         {{ unknown_airport('min(code)') }} as rejection,
-        false as is_duplicate
+        false as is_duplicate,
+        false as has_disagreed
     from unplaced
     group by file_id, line, flight_date
 )
@@ -66,8 +71,8 @@ union all by name
 select
     file_id,
     flight_date as row_date,
-    'duplicate' as outcome,
+    case when has_disagreed then 'disagreed' else 'duplicate' end as outcome,
     count(*) as row_count
 from contested
 where is_duplicate
-group by file_id, flight_date
+group by all

@@ -1,6 +1,6 @@
 models:
   - name: files
-    description: One row per loaded file. Rows read are the sum of those loaded, duplicate and rejected.
+    description: One row per loaded file that later versions have not wholly replaced. Rows read are the sum of those loaded, duplicate and rejected.
     columns:
       - &file_id {name: file_id, description: Identifies the file; rises with each load.}
       - &path {name: path, description: Where the file was when it was loaded.}
@@ -10,9 +10,11 @@ models:
       - {name: rows_loaded, description: Rows that no earlier file or line held.}
       - {name: rows_duplicate, description: "Rows that an earlier one held, or that a later file at this path replaced."}
       - {name: rows_rejected, description: Rows in ops.rejected_rows.}
+      - {name: disagreeing_rows, description: Rows that gave another value than one loaded before. The newer delivery won.}
       - {name: footer_lines, description: Totals and notes among the rows.}
       - {name: is_simulated, description: Whether it holds simulated data.}
       - {name: loaded_at_utc, description: When it was loaded.}
+      - {name: known_at_utc, description: "Its last actual event, or what --known-at said. Null for a schedule."}
 
   - name: rejected_rows
     description: One row per row set aside. One with an unknown airport loads by itself once that is known.
@@ -28,7 +30,7 @@ models:
     columns: &ledger
       - *file_id
       - {name: row_date, description: "The day that the rows are about, for flights and weather."}
-      - {name: outcome, description: "`loaded`, `duplicate` or `rejected`."}
+      - {name: outcome, description: "`loaded`, `duplicate`, `disagreed` (a duplicate with other values) or `rejected`."}
       - {name: row_count, description: Rows with that outcome; 1 for a rejected row.}
       - *line
       - *reason

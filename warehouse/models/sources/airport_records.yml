@@ -83,6 +83,7 @@ sources:
           - {name: block_time, data_type: timestamp, description: Actual off-block or in-block time.}
           - {name: runway_time, data_type: timestamp, description: Take-off or landing.}
           - {name: target_runway_time, data_type: timestamp, description: Target take-off time.}
+          - {name: is_cancelled, data_type: boolean, description: Whether it was cancelled; null if its file does not say.}
 
       - name: layouts
         description: Stands, runways and home carriers of airports as read.

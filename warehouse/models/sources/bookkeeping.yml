@@ -7,16 +7,42 @@ sources:
         columns:
           - {name: file_id, data_type: integer, description: Rises with each load.}
           - {name: path, data_type: varchar, description: Where the file was.}
+          - {name: workspace_path, data_type: varchar, description: "The same, from the workspace's folder, which may since have moved."}
           - {name: kind, data_type: varchar, description: What it was recognised as.}
           - {name: sha256, data_type: varchar, description: Hash of its bytes.}
           - {name: stamp, data_type: varchar, description: Its size and times on disk. While they stay it is not hashed again.}
           - {name: hints, data_type: varchar, description: The options that it was read with as JSON.}
-          - {name: mapping, data_type: varchar, description: The column mapping that it was read through as JSON.}
+          - {name: mapping, data_type: varchar, description: The column mappings that fitted it as JSON.}
+          - {name: headers, data_type: varchar, description: Its tables' headers as JSON; they show whether a new mapping fits.}
+          - {name: reader_digest, data_type: varchar, description: Hash of the code that read it.}
           - {name: is_simulated, data_type: boolean, description: Whether it has a column named SIMULATED.}
           - {name: rows_read, data_type: bigint, description: Rows below the header that are neither blank nor footers.}
-          - {name: rows_superseded, data_type: bigint, description: Rows that a later file at the same path replaced.}
+          - {name: rows_superseded, data_type: bigint, description: Rows that a later file at the same path replaced or withdrew.}
+          - {name: rows_disagreed, data_type: bigint, description: Its rows that contradicted rows which were then replaced.}
+          - {name: is_superseded, data_type: boolean, description: Whether none of its rows is left.}
           - {name: footer_lines, data_type: bigint, description: Totals and notes among the rows.}
           - {name: loaded_at_utc, data_type: timestamp, description: When it was loaded.}
+
+      - name: deliveries
+        description: One row per file and raw table that it gave rows, with how new those are.
+        columns:
+          - {name: file_id, data_type: integer, description: The file in raw.files.}
+          - {name: source, data_type: varchar, description: The raw table.}
+          - {name: changed_at_utc, data_type: timestamp, description: When the file was last changed.}
+          - {name: row_count, data_type: bigint, description: Rows that it gave.}
+          - {name: progress, data_type: bigint, description: One for each row that is under way and two for each that is over.}
+          - {name: first_time, data_type: timestamp, description: Its first scheduled or observed time on the file's own clock.}
+          - {name: last_time, data_type: timestamp, description: Its last such time.}
+          - {name: last_active_date, data_type: date, description: "Its last day on which anything happened, or else its first."}
+          - {name: stated_at_utc, data_type: timestamp, description: What --known-at or its known_at column says.}
+          - {name: is_timed, data_type: boolean, description: Whether the next three columns have been worked out.}
+          - {name: last_event_utc, data_type: timestamp, description: Its last actual event.}
+          - {name: is_open, data_type: boolean, description: Whether it shows flights that are still to leave or arrive.}
+          - {name: first_due_utc, data_type: timestamp, description: When the first flight that has not left is expected to.}
+          - {name: amends_until_utc, data_type: timestamp, description: The freshness of the freshest file that it corrects.}
+          - {name: known_at_utc, data_type: timestamp, description: The instant up to which it shows what happened.}
+          - {name: precedence, data_type: integer, description: The highest wins where deliveries disagree.}
+          - {name: is_merged, data_type: boolean, description: Whether it has been compared with the other versions at its path.}
 
       - name: unreadable_rows
         description: Rows that could not be parsed.
@@ -81,7 +107,7 @@ sources:
           - {name: run_id, data_type: varchar, description: Identifies the run in every results table.}
           - {name: job, data_type: varchar, description: The command.}
           - {name: subject, data_type: varchar, description: The method or airport.}
-          - {name: variant, data_type: varchar, description: "`default`, `period` for chosen dates, or the experiment."}
+          - {name: variant, data_type: varchar, description: "`default`, `period` for chosen dates, `replay` for a past instant, or the experiment."}
           - {name: status, data_type: varchar, description: "`success` or `failed`."}
           - {name: started_at_utc, data_type: timestamp, description: When it started.}
           - {name: duration_s, data_type: double, description: How long it took.}
@@ -114,3 +140,4 @@ sources:
           - {name: name, data_type: varchar, description: Which of the run's models it is.}
           - {name: learned_until, data_type: date, description: The last day that it was fitted or chosen on.}
           - {name: content, data_type: blob, description: Its parameters as data; nothing in it is run as code.}
+          - {name: learned_digest, data_type: varchar, description: Hash of the rows of the marts that it learned from.}

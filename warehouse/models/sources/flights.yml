@@ -27,6 +27,8 @@ sources:
           - {name: wheels_on, data_type: smallint, description: Clock on landing.}
           - {name: scheduled_arrival, data_type: smallint, description: Clock of the scheduled arrival.}
           - {name: arrival, data_type: smallint, description: Clock on reaching the gate.}
+          - {name: estimated_departure, data_type: smallint, description: Clock at which a feed expects it to leave the gate.}
+          - {name: estimated_arrival, data_type: smallint, description: Clock at which a feed expects it to reach the gate.}
           - {name: departure_delay, data_type: smallint, description: Minutes late on leaving; negative if early.}
           - {name: departure_lateness, data_type: smallint, description: Departure delay floored at 0.}
           - {name: arrival_delay, data_type: smallint, description: Minutes late on arriving; negative if early.}
@@ -44,6 +46,10 @@ sources:
           - {name: nas_delay, data_type: smallint, description: Minutes put down to the national aviation system.}
           - {name: security_delay, data_type: smallint, description: Minutes put down to security.}
           - {name: late_aircraft_delay, data_type: smallint, description: Minutes put down to a late inbound aircraft.}
+          - {name: reports_take_off, data_type: boolean, description: Whether its file gives take-offs; null for a schedule.}
+          - {name: reports_arrival, data_type: boolean, description: Whether its file gives arrivals; null for a schedule.}
+          - {name: implies_cancellation, data_type: boolean, description: Whether its file shows a cancellation only by missing times.}
+          - {name: implies_diversion, data_type: boolean, description: Whether its file shows a diversion only by a missing arrival.}
 
       - name: airport_ids
         description: Rows of BTS's Master Coordinate table.

@@ -1,3 +1,11 @@
+{% set key = 'airport, hour_local, hour_utc' %}
+{% set measures = [
+    'scheduled_departures', 'scheduled_arrivals', 'measured_departures', 'measured_arrivals', 'on_time_gate_departure_pct',
+    'on_time_airport_departure_pct', 'on_time_gate_arrival_pct', 'gate_departure_delay_min', 'taxi_out_min',
+    'taxi_out_delay_min', 'airport_departure_delay_min', 'airborne_delay_min', 'taxi_in_delay_min', 'block_delay_min',
+    'gate_arrival_delay_min'
+] %}
+
 with hours as (
     select
         aspm.* exclude (airport),
@@ -6,7 +14,7 @@ with hours as (
         directory.timezone,
         aspm.local_date + to_hours(aspm.local_hour) as hour_local,
         {{ to_utc('hour_local', 'directory.timezone') }} as latest_utc
-    from {{ source('records', 'aspm') }} as aspm
+    from {{ delivered(source('records', 'aspm'), 'aspm') }} as aspm
     left join {{ ref('int_airport_codes') }} as codes on aspm.airport = codes.code
     left join {{ ref('int_airport_directory') }} as directory on codes.airport = directory.airport
 ),
@@ -35,6 +43,9 @@ placed as (
 )
 
 select
-    *,
-    {{ repeats('airport, hour_local, hour_utc') }}
+    * exclude ({{ measures | join(', ') }}),
+    {% for measure in measures %}
+        {{ newest_known(key ~ ', rejection is null', measure) }} as {{ measure }},
+    {% endfor %}
+    {{ repeats(key, measures) }}
 from placed

@@ -7,7 +7,7 @@ select
     coalesce(carrier, marketing_carrier) as carrier,
     coalesce(flight_number, marketing_flight_number) as flight_number,
     marketing_flight_number,
-    case when tail_number not in ('UNKNOW', 'UNKNOWN', 'NKNO', '0', '000000') then tail_number end as tail_number,
+    case when tail_number not in ('UNKNOW', 'UNKNOWN', 'NKNO', 'TBA', 'TBD', '0', '000000') then tail_number end as tail_number,
     coalesce(origin, origin_id::varchar) as origin_code,
     coalesce(dest, dest_id::varchar) as dest_code,
     origin_id,
@@ -20,6 +20,8 @@ select
     wheels_on::integer as wheels_on_clock,
     scheduled_arrival::integer as scheduled_arrival_clock,
     arrival::integer as arrival_clock,
+    estimated_departure::integer as estimated_departure_clock,
+    estimated_arrival::integer as estimated_arrival_clock,
     departure_delay::integer as stated_departure_delay,
     departure_lateness::integer as stated_departure_lateness,
     arrival_delay::integer as stated_arrival_delay,
@@ -36,5 +38,9 @@ select
     weather_delay as weather_delay_min,
     nas_delay as nas_delay_min,
     security_delay as security_delay_min,
-    late_aircraft_delay as late_aircraft_delay_min
+    late_aircraft_delay as late_aircraft_delay_min,
+    reports_take_off,
+    reports_arrival,
+    implies_cancellation,
+    implies_diversion
 from {{ source('raw', 'flights') }}

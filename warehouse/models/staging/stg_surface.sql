@@ -1,3 +1,9 @@
+{% set key = 'identity, rejection is null' %}
+{% set fields = [
+    'aircraft_type', 'category', 'stand', 'runway', 'is_restricted', 'block_utc', 'runway_utc', 'target_runway_utc',
+    'is_cancelled'
+] %}
+
 with movements as (
     select
         surface.* exclude (airport),
@@ -12,16 +18,23 @@ with movements as (
             when taxi_min < 0 then 'its block and runway times are in the wrong order'
             when taxi_min > 720 then 'its block and runway times are more than 12 hours apart'
         end as rejection,
+        -- By its first time, which an unfinished movement has too.
         concat_ws(
-            '|', codes.airport, surface.is_departure, coalesce(surface.flight, surface.stand || ' ' || block_utc),
-            coalesce(scheduled_utc, runway_utc, block_utc)
+            '|', codes.airport, surface.is_departure, coalesce(surface.flight, surface.stand),
+            coalesce(scheduled_utc, case when surface.is_departure then block_utc end, runway_utc, block_utc),
+            case when coalesce(surface.flight, surface.stand) is null then block_utc end
         ) as identity
-    from {{ source('records', 'surface') }} as surface
+    from {{ delivered(source('records', 'surface'), 'surface') }} as surface
     left join {{ ref('int_airport_codes') }} as codes on surface.airport = codes.code
     left join {{ ref('int_airport_directory') }} as directory on codes.airport = directory.airport
 )
 
 select
-    *,
-    {{ repeats('identity, rejection is null') }}
+    * exclude (taxi_min, {{ fields | join(', ') }}),
+    {% for field in fields %}
+        {{ newest_known(key, field) }} as {{ field }},
+    {% endfor %}
+    block_utc as own_block_utc,
+    runway_utc as own_runway_utc,
+    {{ repeats(key, ['block_utc', 'runway_utc', 'stand', 'runway']) }}
 from movements
