@@ -70,7 +70,7 @@ def compare(problem: Problem) -> tuple[float, ...]:
 if __name__ == "__main__":
     with open_session(Workspace(Path(sys.argv[1]))) as session:
         airport, comparisons, gains = find_airport(session, "ATL"), [], {}
-        stored = TwinJob(["ATL"], retrain=False).models(session, [airport])[airport].content
+        stored = TwinJob(["ATL"], retrain=False).models(session, [airport])[airport].content(session)
         for day in session.query(DAYS)["flight_date"]:
             start = airport.utc(datetime(day.year, day.month, day.day, 14))
             schedule, runway = (

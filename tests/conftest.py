@@ -14,7 +14,7 @@ import duckdb
 import pytest
 from hypothesis import settings
 
-from knockon.flows import cli
+from knockon.flows import cli, orchestration, refresh
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -56,6 +56,23 @@ def dbt(database, *command):
     )
     assert done.returncode == 0, done.stdout
     return done.stdout
+
+
+def assert_equals_a_full_rebuild(workspace, folder):
+    folder.mkdir()
+    rebuilt = shutil.copy(workspace.published, folder / "scratch.duckdb")
+    dbt(rebuilt, "build", "--resource-types", "model", "seed")
+    with duckdb.connect() as connection:
+        connection.execute(
+            f"attach '{workspace.published}' as ours (read_only); attach '{rebuilt}' as whole (read_only)"
+        )
+        tables = connection.sql(
+            "select schema_name || '.' || table_name from duckdb_tables()"
+            " where database_name = 'ours' and schema_name in ('marts', 'ops')"
+        ).fetchall()
+        for (table,) in tables:
+            ours, whole = (connection.sql(f"from {side}.{table} order by all").fetchall() for side in ("ours", "whole"))
+            assert ours == about(whole, 1e-5), table
 
 
 @dataclass
@@ -105,27 +122,6 @@ class Workspace:
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
         return path
 
-    def postpone_events_after(self, instant):
-        later = {
-            column: f"{column} > timestamp '{instant}'" for column in ("gate_out_utc", "wheels_off_utc", "gate_in_utc")
-        }
-        changes = [f"{column} = {column} + to_hours(2 * ({test})::int)" for column, test in later.items()]
-        changes += [
-            f"{column} = {column} + 120 * ({test})::int"
-            for column, test in {
-                "departure_lateness_min": later["gate_out_utc"],
-                "arrival_lateness_min": later["gate_in_utc"],
-                "taxi_out_min": f"{later['wheels_off_utc']} and not {later['gate_out_utc']}",
-                "taxi_in_min": f"{later['gate_in_utc']} and gate_in_utc - to_minutes(taxi_in_min) <= timestamp '{instant}'",
-            }.items()
-        ]
-        with duckdb.connect(self.published) as connection:
-            connection.execute(f"update marts.flights set {', '.join(changes)}")
-            for table in ("weather_hourly", "weather_grid"):
-                connection.execute(
-                    f"update marts.{table} set wind_mph = 99 where hour_utc + interval 1 hour > '{instant}'"
-                )
-
     def copy(self, root):
         shutil.copytree(self.root, root)
         return Workspace(root)
@@ -169,6 +165,12 @@ def _simulated(tmp_path_factory):
 def simulated(_simulated, tmp_path):
     """A workspace with 150 days of simulated flights and weather at 16 airports."""
     return _simulated.copy(tmp_path / "simulated")
+
+
+@pytest.fixture
+def without_prefect(monkeypatch):
+    monkeypatch.setattr(orchestration, "as_flow", lambda workspace, name, work: work())
+    monkeypatch.setattr(refresh, "as_task", lambda name, work: work())
 
 
 @pytest.fixture

@@ -71,16 +71,14 @@ def test_hindsight_is_refused_as_a_predictor_and_a_failure_keeps_the_last_fit(fi
     assert workspace.one("select count(*) from latest.copula_fits where is_selected") == 2
 
 
-def test_later_events_change_no_predictor(simulated):
-    """Everything that happens after some instant is made two hours later, and the weather worse."""
-    inputs = (
-        "select flight_id, round(columns('^(inbound_.*_min|origin_last|network|.*_(recent|overdue|day)_)'), 3), inbound_state"
-        " from marts.copula_features join (select flight_id, scheduled_departure_utc from marts.flights) using (flight_id)"
-        " where scheduled_departure_utc between '2023-03-01' and '2023-03-01 18:00' order by 1"
-    )
-    before = simulated.rows(inputs)
-    simulated.postpone_events_after("2023-03-01 18:00")
-    assert len(before) > 200 and simulated.rows(inputs) == before
+def test_a_model_whose_days_have_changed_is_fitted_again_before_it_is_used(fitted, tmp_path):
+    workspace, fits = fitted.copy(tmp_path / "workspace"), "select count(*) from results.runs where job = 'copula'"
+    for day, expected in (("2023-07-01", 1), ("2023-06-05", 2)):
+        workspace.run(
+            "load", workspace.write(f"{day}.csv", f"{PLANNED},DEP_DELAY", f"{day},X1,9999,ATL,ORD,0900,1000,4")
+        )
+        workspace.run("copula", "scenarios")
+        assert workspace.one(fits) == expected
 
 
 def test_features_read_in_parts_equal_the_whole_view_and_stop_at_the_limit(simulated, monkeypatch):

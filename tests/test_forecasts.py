@@ -2,16 +2,9 @@ import numpy as np
 import pytest
 from conftest import Workspace
 
-from knockon.flows.period import Period
-from knockon.flows.session import open_session
-from knockon.flows.taxi import read_features
-from knockon.flows.twin import read_records
 from knockon.ml.forecasting import intervals
 from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster, Plan, fit_forecaster
-from knockon.ml.forecasting.samples import Samples, Timeline
-from knockon.ml.taxi import inputs as taxi_inputs
-from knockon.ml.twin import inputs as twin_inputs
-from knockon.warehouse import workspace as workspaces
+from knockon.ml.forecasting.samples import Samples
 
 QUICK = ("[taxi]", "epochs = 3", "[twin]", "epochs = 3")
 
@@ -43,35 +36,6 @@ def test_a_forecaster_learns_a_planted_response_survives_storage_and_keeps_its_c
     assert forecaster.slopes(later).mean() == pytest.approx(0.5, abs=0.05)
     lower, upper = intervals.rolling_bounds(later, predicted, 600, 60, [0])
     assert ((lower <= later.target[600:]) & (later.target[600:] <= upper)).mean() == pytest.approx(0.8, abs=0.025)
-
-
-@pytest.mark.parametrize("job", ["taxi", "twin"])
-def test_later_events_change_no_input(simulated, job):
-    instant = np.datetime64("2023-03-20T18:00").item()
-
-    def samples():
-        with open_session(workspaces.Workspace(simulated.root)) as session:
-            if job == "taxi":
-                rows = read_features(session, "ATL", Period(), 60)
-                early = rows.filter(rows["slot_start_utc"].dt.month() == 2).drop_nulls("taxi_out_min")
-                timeline = Timeline.covering(rows["slot_start_utc"], 60)
-                return taxi_inputs.learn_inputs(rows, early, 60, False).samples(
-                    rows, timeline, timeline.step_of(instant)
-                )
-            records = read_records(session, "ATL", Period(), ["ORD"])
-            early = records.slots.filter(records.slots["slot_start_utc"].dt.month() == 2)
-            timeline = Timeline.covering(records.slots["slot_start_utc"], 30)
-            return twin_inputs.learn_inputs(early, 10, {"ORD": 1}).samples(
-                records, timeline, np.array([timeline.step_of(instant)])
-            )
-
-    before = samples()
-    simulated.postpone_events_after(instant)
-    after = samples()
-    for name in ("past", "ahead", "demand", "usual", "last"):
-        np.testing.assert_allclose(getattr(after, name), getattr(before, name), atol=1e-4, err_msg=name)
-    assert not np.array_equal(before.target, after.target, equal_nan=True)
-    assert (~np.isnan(before.past)).mean() > 0.5
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +86,7 @@ def test_unimpeded_time_is_the_tenth_percentile(simulated):
 
 
 def test_taxi_forecasts_give_off_block_times_and_a_new_one_keeps_the_scores(pudong):
-    assert "SIMULATED" in pudong.run("taxi", "--airport", "ZSPD").out
+    assert "SIMULATED" in pudong.run("taxi", "--airport", "ZSPD", "--as-of", "2018-01-23 08:00").out
     pudong.run("taxi", "--airport", "PVG", "--no-retrain", "--as-of", "2018-01-23 09:00")
     assert pudong.one("select count(*) from results.runs where job = 'taxi'") == 1
     assert pudong.rows("select distinct model, split from latest.taxi_predictions order by 2") == [

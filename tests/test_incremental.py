@@ -4,9 +4,8 @@ import random
 import shutil
 from datetime import date, datetime, timedelta
 
-import duckdb
 import pytest
-from conftest import HEADER, about, dbt, flight
+from conftest import HEADER, assert_equals_a_full_rebuild, flight
 
 from knockon.warehouse import freshness
 
@@ -58,23 +57,6 @@ def file_of(kind, days, luck):
     return [HEADER, *rows]
 
 
-def assert_equals_a_full_rebuild(workspace, folder):
-    folder.mkdir()
-    rebuilt = shutil.copy(workspace.published, folder / "scratch.duckdb")
-    dbt(rebuilt, "build", "--resource-types", "model", "seed")
-    with duckdb.connect() as connection:
-        connection.execute(
-            f"attach '{workspace.published}' as ours (read_only); attach '{rebuilt}' as whole (read_only)"
-        )
-        tables = connection.sql(
-            "select schema_name || '.' || table_name from duckdb_tables()"
-            " where database_name = 'ours' and schema_name in ('marts', 'ops')"
-        ).fetchall()
-        for (table,) in tables:
-            ours, whole = (connection.sql(f"from {side}.{table} order by all").fetchall() for side in ("ours", "whole"))
-            assert ours == about(whole, 1e-5), table
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_late_repeated_corrected_and_unloaded_files_give_a_full_rebuilds_tables(workspace, tmp_path, seed):
     luck, files = random.Random(seed), {}
@@ -113,7 +95,9 @@ def test_a_build_in_stages_gives_the_same_tables(workspace, tmp_path, monkeypatc
     workspace.run(
         "load", *(workspace.write(f"{kind}.csv", *file_of(kind, range(70), random.Random(0))) for kind in kinds)
     )
-    assert (workspace.root / ".knockon/dbt/dbt.log").read_text().count("Done.") == 3
+    assert (workspace.root / ".knockon/dbt/dbt.log").read_text().count(
+        "by_day model marts.flights "
+    ) == 2 * 3  # Its start and end.
     assert_equals_a_full_rebuild(workspace, tmp_path / "whole")
 
 
@@ -133,23 +117,3 @@ def test_a_file_that_tells_which_airport_an_id_is_mends_other_days(small):
     assert small.one("select origin, dest from marts.flights where flight_date = '2020-05-05'") == ("JFK", "ORD")
     small.run("unload", both)
     assert small.one("select count(*), (select count(*) from ops.rejected_rows) from marts.flights") == (2, 1)
-
-
-def test_a_workspace_of_the_first_release_is_upgraded_whole(simulated):
-    simulated.run("network")
-    counts = (
-        "select (select count(*) from marts.flights), count(*), (select max(is_stale) from latest.runs)"
-        " from latest.causal_edges"
-    )
-    before = simulated.one(counts)
-    with duckdb.connect(simulated.published) as connection:
-        for table in ("ops.built_days", "raw.unloaded_files", "ops.flight_codes", "ops.stations"):
-            connection.execute(f"drop table {table}")
-        for column in ("input_until", "code_digest", "refresh_digest"):
-            connection.execute(f"alter table results.runs drop {column}")
-        connection.execute("alter table raw.files drop stamp; update ops.workspace set sources_digest = 'first'")
-        connection.execute("update ops.built_from set digest = 'first' where source = 'models'")
-    for command in (["status"], ["report"], ["prune"], ["network", "--window", "150d"]):
-        simulated.run(*command)
-    assert simulated.one(counts) == before
-    assert "Updating" in simulated.run("load", simulated.write("more.csv", HEADER, flight())).err

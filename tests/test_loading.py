@@ -62,6 +62,8 @@ def test_a_corrected_file_replaces_its_rows_and_another_month_under_its_name_doe
     flights = "select month(flight_date), flight_number, departure_delay_min from marts.flights order by all"
     workspace.run("load", workspace.write("a.csv", HEADER, flight(number=1), flight(16, number=2)))
     workspace.run("load", workspace.write("a.csv", HEADER, flight(number=1, delay=50)))
+    assert workspace.rows(flights) == [(1, 1, 50), (1, 2, 5)]
+    workspace.run("load", workspace.root / "a.csv", "--replace")
     assert workspace.rows(flights) == [(1, 1, 50)]
     workspace.run("load", workspace.write("a.csv", HEADER, flight(month=2)))
     assert workspace.rows(flights) == [(1, 1, 50), (2, 1, 5)]

@@ -94,13 +94,14 @@ def test_only_flights_that_can_move_do():
         "tail_number": "N1",
         "ground_after_min": 60,
         "scheduled_departure_utc": later,
-        "gate_out_utc": later,
+        "status": "scheduled",
     }
     cases = [
         {},
         {"ground_after_min": None},
         {"ground_after_min": 59},
-        {"gate_out_utc": earlier},
+        {"status": "departed"},
+        {"status": "cancelled"},
         {"scheduled_departure_utc": earlier},
     ]
     cases += [{"carrier": "AA"}, {"tail_number": None}, {}]
@@ -108,7 +109,7 @@ def test_only_flights_that_can_move_do():
         free | case | {"flight_id": n, "flight_number": n, "direction": "departure", "scheduled_utc": later}
         for n, case in enumerate(cases)
     ]
-    schedule = Schedule.of(twin, pl.DataFrame(rows), "DL", ["DL7"])
+    schedule = Schedule.of(twin, pl.DataFrame(rows), "DL", ["DL8"])
     plan = np.zeros((2, 12), dtype=int)
     plan[0, 0] = 8
     assert schedule.moves(plan)["flight_id"].to_list() == [0, 1]

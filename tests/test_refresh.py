@@ -6,16 +6,12 @@ import threading
 import pytest
 from conftest import HEADER, Workspace, flight
 
-from knockon.flows import orchestration, refresh, runs
+from knockon.flows import runs
 from knockon.warehouse import building
 from knockon.warehouse.validation import validate
 from knockon.warehouse.workspace import connect
 
-
-@pytest.fixture(autouse=True)
-def without_prefect(monkeypatch):
-    monkeypatch.setattr(orchestration, "as_flow", lambda workspace, name, work: work())
-    monkeypatch.setattr(refresh, "as_task", lambda name, work: work())
+pytestmark = pytest.mark.usefixtures("without_prefect")
 
 
 def configure(workspace, *jobs, more=(), settle_s=0):

@@ -7,12 +7,11 @@ from duckdb import DuckDBPyConnection
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.readers import GRAINS
 
-NEARLY_ALL = 0.85
 # Around a file's last active day lie its last event and the flights that were then unfinished.
 _TIMING_MARGIN = timedelta(2)
 
 # A correction has no later event than what it corrects, so by its contents alone it would lose.
-_AMENDMENTS = f"""
+_AMENDMENTS = """
     with deliveries as (
         select *, coalesce(stated_at_utc, last_event_utc) as own_utc,
             row_count / (epoch(last_time - first_time) + 86400) as density
@@ -33,12 +32,10 @@ _AMENDMENTS = f"""
                 and later.progress >= earlier.progress then true
             -- Snapshots of a day in progress are ordered by what they show.
             when later.is_open or (earlier.is_open and earlier.own_utc < later.own_utc + interval 1 day) then false
-            -- A new version that lacks only some of its last day's rows.
-            when later.path = earlier.path and later.last_time::date = earlier.last_time::date
-                and later.row_count >= {NEARLY_ALL} * (earlier.row_count - 1) then true
             -- Anything but an earlier edition of a file that grows or rolls forward.
             else later.first_time > earlier.first_time or later.last_time >= earlier.last_time
                 or later.density < earlier.density / 4
+                or (later.path = earlier.path and later.first_time::date = earlier.first_time::date)
         end
     group by all
 """

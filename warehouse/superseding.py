@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 
 from duckdb import DuckDBPyConnection
 
-from knockon.warehouse.deliveries import NEARLY_ALL
 from knockon.warehouse.readers import GRAINS
 from knockon.warehouse.schema import source_tables
 
+_NEARLY_ALL = 0.85
 _ROWS_THAT_SHOW_A_WHOLE_DAY = 4
 
 _VERSIONS = """
@@ -77,9 +77,9 @@ _JUDGED = f"""
     whole_groups as (
         select day, subject from groups
         window same_day as (partition by day)
-        qualify held > 0 and held >= {NEARLY_ALL} * (size - 1)
+        qualify held > 0 and held >= {_NEARLY_ALL} * (size - 1)
             -- One row is all the others of a group of two, so the rest of the day has to show a whole version too.
-            and sum(held) over same_day >= {NEARLY_ALL} * (sum(size * (held > 0)::int) over same_day - 1)
+            and sum(held) over same_day >= {_NEARLY_ALL} * (sum(size * (held > 0)::int) over same_day - 1)
             and sum(held) over same_day >= least({_ROWS_THAT_SHOW_A_WHOLE_DAY}, sum(size) over same_day - 1)
     )
     select file_id, key, is_lacking, may_disagree and size = 1 as may_disagree,

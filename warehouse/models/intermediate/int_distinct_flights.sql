@@ -14,8 +14,8 @@ with claims as (
         * exclude (is_cancelled, is_diverted),
         {{ recency() }} as recency,
         -- A time says as much as a flag does.
-        coalesce(is_cancelled, case when coalesce(departure_delay, arrival_delay) is not null then false end) as is_cancelled,
-        coalesce(is_diverted, case when arrival_delay is not null then false end) as is_diverted
+        coalesce(is_cancelled, case when has_left then false end) as is_cancelled,
+        coalesce(is_diverted, case when has_arrived then false end) as is_diverted
     from {{ ref('int_flight_versions') }}
     where not is_named_better
 ),
@@ -49,6 +49,8 @@ merged as (
             arg_max(case when is_current then {{ event }}_delay + coalesce(scheduled_{{ event }} - {{ due }}, 0) end, recency)
                 as {{ event }}_delay,
         {% endfor %}
+        bool_or(is_current and has_left) as has_left,
+        bool_or(is_current and has_arrived) as has_arrived,
         bool_or(reports_take_off) as reports_take_off,
         bool_or(reports_arrival) as reports_arrival,
         max(known_at_utc) as known_at_utc,
@@ -69,6 +71,8 @@ select
     scheduled_arrival,
     departure_delay,
     arrival_delay,
+    has_left,
+    has_arrived,
     reports_take_off,
     reports_arrival,
     known_at_utc,

@@ -107,6 +107,9 @@ select
     scheduled_arrival,
     departure_delay,
     case when is_in_order then arrival_delay end as arrival_delay,
+    -- A time that is of no use still shows that the event took place.
+    coalesce(arrival_clock, stated_arrival_delay, stated_arrival_lateness, actual_elapsed) is not null as has_arrived,
+    coalesce(departure_clock, stated_departure_delay, stated_departure_lateness) is not null or has_arrived as has_left,
     stated_departure_lateness = 0 as left_on_time,
     stated_arrival_lateness = 0 as arrived_on_time,
     case

@@ -9,9 +9,7 @@ with untimed as (
 flights as (
     select
         flights.*,
-        coalesce(flights.is_cancelled or flights.is_diverted, false) as is_lost,
-        coalesce(flights.arrival_delay is not null or flights.arrived_on_time, false) as has_arrived,
-        coalesce(flights.departure_delay is not null or flights.left_on_time, false) or has_arrived as has_left
+        coalesce(flights.is_cancelled or flights.is_diverted, false) as is_lost
     from {{ ref('int_flight_times') }} as flights
     inner join untimed on flights.file_id = untimed.file_id and untimed.source = 'flights'
 ),

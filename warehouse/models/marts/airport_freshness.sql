@@ -68,16 +68,51 @@ coming as (
     inner join waiting on known.airport = waiting.airport and known.source = waiting.source
     where {{ too_old_at('waiting.due_utc') }} > known.known_at_utc
     group by known.airport, known.source
+),
+
+newest as (
+    select
+        known.*,
+        coming.first_open_date,
+        coming.tenth_due_utc,
+        max(known.known_at_utc) over (partition by known.source) as newest_utc
+    from known
+    left join coming on known.airport = coming.airport and known.source = coming.source
+),
+
+-- A quiet spell is no news, and a feed of changes says nothing of a quiet airport. But once the silence has lasted
+-- through ten departures, the feed has stopped.
+caught_up as (
+    select
+        * replace (
+            case
+                when
+                    first_open_date is not null and source = 'flights' and coalesce(tenth_due_utc > newest_utc, true)
+                    and {{ too_old_at('known_at_utc') }} > newest_utc
+                    then newest_utc
+                else known_at_utc
+            end as known_at_utc
+        )
+    from newest
+),
+
+silences as (
+    select
+        caught_up.source,
+        caught_up.known_at_utc,
+        min(waiting.due_utc, 10)[10] as tenth_due_utc
+    from caught_up
+    inner join waiting on caught_up.airport = waiting.airport and caught_up.source = waiting.source
+    where waiting.due_utc > caught_up.known_at_utc
+    group by caught_up.source, caught_up.known_at_utc
 )
 
 select
-    known.*,
-    coming.first_open_date,
-    -- A quiet spell after the last event is no news. Once it has lasted through ten departures, the feed has stopped.
+    caught_up.* exclude (tenth_due_utc, newest_utc),
     case
-        when known.known_at_utc is null then timestamp '1900-01-01'
-        when coming.tenth_due_utc is not null then greatest(coming.tenth_due_utc, known.known_at_utc + interval 1 hour)
+        when caught_up.known_at_utc is null then timestamp '1900-01-01'
+        when silences.tenth_due_utc is not null then greatest(silences.tenth_due_utc, caught_up.known_at_utc + interval 15 minute)
     end as current_until_utc
-from known
-left join coming on known.airport = coming.airport and known.source = coming.source
-order by known.airport, known.source
+from caught_up
+left join silences on caught_up.source = silences.source and caught_up.known_at_utc = silences.known_at_utc
+order by caught_up.airport, caught_up.source

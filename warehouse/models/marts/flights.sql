@@ -4,8 +4,6 @@ with timed as (
     select
         *,
         scheduled_departure + departure_delay as gate_out,
-        coalesce(departure_delay is not null or left_on_time, false) as has_left,
-        coalesce(arrival_delay is not null or arrived_on_time, false) as has_arrived,
         greatest(scheduled_arrival, scheduled_arrival + departure_delay) as should_land,
         -- A missing time says nothing until the flight is too old to be merely late. One without any time is due by midnight.
         coalesce(greatest(scheduled_departure, estimated_departure), (flight_date - date '1969-12-31')::integer * 1440)

@@ -1,0 +1,50 @@
+"""A workspace that the released code stored opens whole."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+
+import pytest
+from conftest import HEADER, ROOT, Workspace, assert_equals_a_full_rebuild, flight
+
+RELEASES = {1: "5dc32ba"}
+KEPT = (
+    "select flight_id, carrier, gate_out_utc, gate_in_utc, is_cancelled, is_diverted from marts.flights order by 1",
+    "select path, rows_read, rows_loaded, rows_duplicate, rows_rejected from ops.files order by 1",
+    "from marts.weather_hourly order by all",
+    "from marts.delay_series order by all",
+    "from latest.causal_edges order by all",
+    "from latest.taxi_scores order by all",
+)
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
+    archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("the released code is not in this checkout's history")
+    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(tmp_path / "site/knockon", filter="data")
+    (tmp_path / "site/knockon/__init__.py").touch()
+    old = Workspace(tmp_path / "old")
+    old.write("knockon.toml", "[taxi]", "epochs = 1")
+    old.write("inbox/few.csv", HEADER, *(flight(number=n).replace("2024", "2022") for n in range(5)), flight(delay="x"))
+    for line in ("simulate network --out inbox --airports 8 --days 30", "load inbox", "network", "taxi --airport ATL"):
+        program = "import knockon.flows.cli as cli; assert 'site' in cli.__file__; cli.main()"
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        subprocess.run([sys.executable, "-c", program, *line.split()], cwd=old.root, env=environment, check=True)
+    workspace = old.copy(tmp_path / "copy")
+    before = list(map(workspace.rows, KEPT))
+    for command in (["status"], ["report"], ["export", tmp_path / "parquet"]):
+        workspace.run(*command)
+    assert workspace.one("select format_version from ops.workspace") == version
+
+    assert "stale" not in workspace.run("taxi", "--airport", "ATL", "--no-retrain").out
+    assert list(map(workspace.rows, KEPT)) == before and all(before)
+    assert workspace.one(
+        "select format_version, (select count(*) from latest.runs where is_stale) from ops.workspace"
+    ) == (2, 0)
+    corrected = workspace.write("inbox/few.csv", HEADER, *(flight(number=n).replace("2024", "2022") for n in range(4)))
+    assert "0 added, 0 changed, 1 removed" in workspace.run("load", corrected).out
+    assert_equals_a_full_rebuild(workspace, tmp_path / "whole")
