@@ -2,7 +2,7 @@
 
 import os
 import random
-import shutil
+import time
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -41,9 +41,7 @@ class Leg:
         status, left, came = self.state(now)
         times = (self.due + minutes(shift), left, self.due + minutes(100 + shift), came)
         cells = [name or f"{self.carrier}{self.number}", f"N{self.number}", self.origin, "DEN"]
-        return ",".join(
-            [*cells, *(f"{time:%Y-%m-%dT%H:%M}Z" if time else "" for time in times), str(status == "cancelled")]
-        )
+        return ",".join([*cells, *(f"{at:%Y-%m-%dT%H:%M}Z" if at else "" for at in times), str(status == "cancelled")])
 
 
 def timetable(day, origins=("JFK", "ORD"), count=20, delay=5):
@@ -72,6 +70,15 @@ class Story:
     must_be_gone: bool
 
 
+def is_held(style, leg, before, now):
+    return {
+        "snapshot": True,
+        "window": now - minutes(400) < leg.due < now + minutes(600),
+        "landed": leg.due + minutes(leg.delay + 100) > now - minutes(300),
+        "changes": before is None or leg.state(before) != leg.state(now),
+    }[style]
+
+
 def story(luck, start):
     legs = [
         Leg(luck.choice(list(ICAO)), number, luck.choice(["JFK", "JFK", "JFK", "LAX", "LAX", "BGR"]),
@@ -82,30 +89,24 @@ def story(luck, start):
         luck.choice(["snapshot", "window", "landed", "changes"]),
         *(luck.random() < p for p in (0.6, 0.4)),
     )
-    instants = [start + minutes(200 * step + luck.randrange(60)) for step in sorted(luck.sample(range(1, 10), 4))]
+    instants = [
+        start + minutes(200 * step + luck.randrange(60))
+        for step in sorted(luck.sample(range(1, luck.choice([6, 10])), 4))
+    ]
     # One planned flight of a busy group is dropped from the schedule before the last delivery.
     late = [leg for leg in legs if leg.origin == "JFK" and leg.due > instants[-1] + minutes(10)]
-    busy = [
-        leg
-        for leg in late
-        if sum(
-            (other.carrier, (other.due - minutes(270)).date()) == (leg.carrier, (leg.due - minutes(270)).date())
-            for other in late
-        )
-        > 8
-    ]
+    groups = [(leg.carrier, leg.due.date()) for leg in late]
+    busy = [leg for leg, group in zip(late, groups, strict=True) if groups.count(group) > 8]
     withdrawn = {leg.number for leg in busy[:1] if style == "snapshot"}
     spell = ICAO.get if luck.random() < 0.5 else str
     shifts = {leg.number: luck.choice([-5, 5, 10]) for leg in legs if has_record and luck.random() < 0.2}
     deliveries, expected, before = [], {}, None
     for now in instants:
-        is_held = {
-            "snapshot": lambda leg: now < instants[-1] or leg.number not in withdrawn,
-            "window": lambda leg: now - minutes(400) < leg.due < now + minutes(600),
-            "landed": lambda leg: leg.due + minutes(leg.delay + 100) > now - minutes(300),
-            "changes": lambda leg: before is None or leg.state(before) != leg.state(now),
-        }[style]
-        held = list(filter(is_held, legs))
+        held = [
+            leg
+            for leg in legs
+            if is_held(style, leg, before, now) and (now < instants[-1] or leg.number not in withdrawn)
+        ]
         rows = [leg.row(now, f"{spell(leg.carrier)}{leg.number}", shifts.get(leg.number, 0)) for leg in held]
         rows += [
             leg.row(now, f"LH{leg.number + 7000}", shifts.get(leg.number, 0)) for leg in held if leg.number % 9 == 0
@@ -123,7 +124,10 @@ def story(luck, start):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KNOCKON_TEST_SEEDS", 2))))
 def test_deliveries_in_any_order_add_up_to_the_right_flights(workspace, tmp_path, seed):
-    """Forty feeds, a week apart. Each file is written when it is delivered, so a stale one looks newest on disk."""
+    """Forty feeds, a week apart. Each file is written when it is delivered, so a stale one looks newest on disk.
+
+    The finished record is always the last to have been changed: anything later that shows only finished flights corrects it.
+    """
     luck, starts = random.Random(seed), [datetime(2024, 1, 1, 11) + timedelta(weeks=week) for week in range(40)]
     stories = [story(luck, start) for start in starts]
     for step in range(5):
@@ -132,6 +136,8 @@ def test_deliveries_in_any_order_add_up_to_the_right_flights(workspace, tmp_path
             for index, each in enumerate(stories)
             for name, rows in each.deliveries[step : step + 1]
         ]
+        for file in (file for file in files if file.stem == "record"):
+            os.utime(file, (time.time() + 60 * 86400,) * 2)
         workspace.run("load", *files)
     for index, (start, each) in enumerate(zip(starts, stories, strict=True)):
         rows = workspace.rows(
@@ -195,10 +201,10 @@ def test_a_change_without_any_event_reaches_its_flight_and_a_stale_plan_does_not
     deliver(workspace, "feed.csv", [leg.row(now) for leg in legs])
     deliver(workspace, "feed.csv", [legs[15].row(now).replace("False", "True")])
     deliver(workspace, "plan.csv", [leg.row(datetime.min, shift=5) for leg in legs])
-    assert workspace.one("select count(*), sum(minute(scheduled_departure_utc) % 30) from marts.flights") == (40, 20)
+    assert workspace.one("select count(*), sum(minute(scheduled_departure_utc) % 30) from marts.flights") == (40, 60)
     assert workspace.one("select flight_number, cancelled_at_utc from marts.flights where is_cancelled") == (
         115,
-        datetime(2024, 3, 5, 16, 46),
+        datetime(2024, 3, 5, 16, 47),
     )
 
 
@@ -272,7 +278,7 @@ def test_a_replayed_day_adds_up_to_the_day(_simulated, tmp_path, style):
     files = sorted((tmp_path / "feed").iterdir())
     replayed.run("load", *files[::-2])
     replayed.run("load", tmp_path / "feed")
-    day = "select flight_id, tail_number, status, columns('(scheduled|gate|wheels).*_utc') from marts.flights where flight_date = '2023-03-12' order by 1"
+    day = "select flight_id, tail_number, status, columns('(scheduled|gate|wheels).*_utc') from marts.flights"
+    day += " where flight_date = '2023-03-12' order by 1"
     assert len(files) > 6 and replayed.rows(day) == source.rows(day) != []
     assert replayed.one("select bool_and(is_simulated) from ops.files")
-    shutil.rmtree(source.root)

@@ -211,8 +211,8 @@ def assert_backtest_inputs_are_live_ones(workspace, airport, days, upstream):
         ]
         copula = session.query(
             r"select flight_id, columns('^(inbound_|origin_last|network|.*_(recent|overdue|day)_)') from marts.copula_features"
-            " semi join (from marts.flights where scheduled_departure_utc between $now - interval 2 hour and $now) using (flight_id)"
-            " order by 1",
+            " semi join (from marts.flights where scheduled_departure_utc between $now - interval 2 hour and $now)"
+            " using (flight_id) order by 1",
             {"now": now},
             days,
         )

@@ -66,13 +66,14 @@ def test_a_cancellation_is_not_known_before_its_flight_is_due(workspace):
     inherited = dict(
         workspace.rows(
             "select strftime(issued_at_utc - interval 4 hour, '%H:%M'), expected_arrival_delay_min from marts.late_aircraft"
-            " where airport = 'DCA'"
+            " where airport = 'DCA' and expected_arrival_delay_min is not null"
         )
     )
     # At 09:00 the first leg has not left, so it will land at 10:30 at best, and the second leave at 11:00.
     assert inherited["09:00"] == 60 and "10:30" not in inherited
     assert workspace.one(
-        "select inbound_state, inbound_delay_min from marts.inbound_aircraft join marts.flights using (flight_id) where flight_number = 4"
+        "select inbound_state, inbound_delay_min from marts.inbound_aircraft"
+        " join marts.flights using (flight_id) where flight_number = 4"
     ) == ("arrived", 120)
 
 

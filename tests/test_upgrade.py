@@ -25,7 +25,8 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
     archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("the released code is not in this checkout's history")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(tmp_path / "site/knockon", filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+        source.extractall(tmp_path / "site/knockon", filter="data")
     (tmp_path / "site/knockon/__init__.py").touch()
     old = Workspace(tmp_path / "old")
     old.write("knockon.toml", "[taxi]", "epochs = 1")

@@ -62,10 +62,13 @@ def register(
         insert into raw.deliveries by name
         select $file as file_id, $source as source, $changed as changed_at_utc, $stated::timestamp as stated_at_utc,
             count(*) as row_count, sum(step) as progress, min(time) as first_time, max(time) as last_time,
-            coalesce(max(time) filter (step > 0), min(time))::date as last_active_date,
+            coalesce(max(time) filter (has_event), min(time))::date as last_active_date,
             not $by_dbt as is_timed, case when not $by_dbt then max(time) end as last_event_utc,
             false as is_open, false as is_merged
-        from (select {grain.time} as time, {grain.progress} as step from raw.{source} where file_id = $file)
+        from (
+            select {grain.time} as time, {grain.progress} as step, {grain.has_event} as has_event
+            from raw.{source} where file_id = $file
+        )
         having count(*) > 0
         """,
         {

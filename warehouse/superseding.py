@@ -46,11 +46,12 @@ _PAIRED = """
 _JUDGED = f"""
     create or replace temp table judged as
     with edges as (
-        select hash({{place}}) as place, min({{time}}) as first_time, max({{time}}) filter ({{progress}} > 0) as last_begun
+        select hash({{place}}) as place, min({{time}}) as first_time, max({{time}}) filter ({{has_event}}) as last_begun
         from {{table}} where file_id in ({{new}}) group by all
     ),
     newest as (
-        select max(known_at_utc) as known_at_utc, max(last_time) as last_time, arg_max(is_open, precedence) as is_open,
+        select max(known_at_utc) as known_at_utc, min(first_time) as first_time, max(last_time) as last_time,
+            arg_max(is_open, precedence) as is_open,
             (select max(last_begun) from edges) as last_begun,
             -- A file of changes never repeats a flight to which nothing has happened.
             exists (from paired where is_repeated and progress = 0) as is_snapshot
@@ -62,7 +63,10 @@ _JUDGED = f"""
             -- A feed drops flights that have flown, and a rolling window those that it has passed.
             is_lacking and coalesce(
                 (is_live and paired.progress > 0)
-                or ((is_live or newest.last_time > older.last_time) and time < edges.first_time and time <= newest.last_begun),
+                or time <= newest.last_begun and (
+                    ((is_live or newest.last_time > older.last_time) and time < edges.first_time)
+                    or (is_live and newest.first_time > older.first_time and time < newest.first_time + interval 1 day)
+                ),
                 false
             ) as has_rolled_off,
             paired.progress > 0 or newest.is_snapshot or (not newest.is_open and time <= newest.last_begun) as would_be_listed
@@ -141,6 +145,7 @@ def _supersede(
         "date": grain.date,
         "time": grain.time,
         "progress": grain.progress,
+        "has_event": grain.has_event,
         "fields": " + ".join(f"({name} is not null)::bigint * {1 << bit}" for bit, name in enumerate(columns)),
         "content": ", ".join(columns),
         "facts": ", ".join(facts),

@@ -81,6 +81,7 @@ class FlightTable(Layout):
             when is_cancelled or is_diverted then 2
             when coalesce(arrival, arrival_delay, arrival_lateness, actual_elapsed) is not null then 2
             when coalesce(departure, departure_delay, departure_lateness) is not null then 1 else 0 end""",
+        has_event="coalesce(departure, departure_delay, departure_lateness, arrival, arrival_delay) is not null",
         facts="tail_number, scheduled_arrival, departure, departure_delay, taxi_out, wheels_off, arrival, arrival_delay",
         is_timed_by_dbt=True,
     )

@@ -101,6 +101,7 @@ class Grain:
     place: str | None = None  # Whose clock its time is on, if not its subject's.
     name: str | None = None  # The part of its key that stays when it is retimed.
     progress: str = "2"  # 0 before anything has happened to it, 1 under way, and 2 once it is over.
+    has_event: str = "true"  # Whether it has an actual time. A cancellation is none: it may lie days ahead.
     facts: str | None = None  # The columns on which two deliveries should agree, if not all.
     counted: str = "*"  # What count() takes to give the file's rows, where one of them makes several.
     is_timed_by_dbt: bool = False  # Whether its last event needs time zones, and is not simply its last time.

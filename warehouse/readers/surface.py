@@ -51,6 +51,7 @@ class SurfaceTable(Layout):
         subject="airport",
         time=_FIRST_TIME,
         progress="case when is_cancelled then 2 else (block_time is not null)::int + (runway_time is not null)::int end",
+        has_event="coalesce(block_time, runway_time) is not null",
         facts="block_time, runway_time, stand, runway",
         is_timed_by_dbt=True,
     )
