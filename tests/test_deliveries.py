@@ -95,8 +95,8 @@ def story(luck, start):
     ]
     # One planned flight of a busy group is dropped from the schedule before the last delivery.
     late = [leg for leg in legs if leg.origin == "JFK" and leg.due > instants[-1] + minutes(10)]
-    groups = [(leg.carrier, leg.due.date()) for leg in late]
-    busy = [leg for leg, group in zip(late, groups, strict=True) if groups.count(group) > 8]
+    groups = [(leg.carrier, leg.origin, leg.due.date()) for leg in legs]
+    busy = [leg for leg in late[1:] if groups.count((leg.carrier, leg.origin, leg.due.date())) > 8]
     withdrawn = {leg.number for leg in busy[:1] if style == "snapshot"}
     spell = ICAO.get if luck.random() < 0.5 else str
     shifts = {leg.number: luck.choice([-5, 5, 10]) for leg in legs if has_record and luck.random() < 0.2}
@@ -199,6 +199,7 @@ def test_an_earlier_edition_loses_however_late_it_was_copied(workspace):
 def test_a_change_without_any_event_reaches_its_flight_and_a_stale_plan_does_not(workspace):
     legs, now = timetable("2024-03-05"), datetime(2024, 3, 5, 17)
     deliver(workspace, "feed.csv", [leg.row(now) for leg in legs])
+    deliver(workspace, "feed.csv", [])
     deliver(workspace, "feed.csv", [legs[15].row(now).replace("False", "True")])
     deliver(workspace, "plan.csv", [leg.row(datetime.min, shift=5) for leg in legs])
     assert workspace.one("select count(*), sum(minute(scheduled_departure_utc) % 30) from marts.flights") == (40, 60)

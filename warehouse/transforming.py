@@ -21,7 +21,8 @@ def prepare(folder: str) -> Callable[..., Any]:
     # The manifest holds only the draft's file name, which never varies. Nor may the profile, or dbt parses afresh.
     _point_at("warehouse.duckdb", "1GB")
     manifest = _invoke(folder, None, "parse")
-    return lambda step, **request: {"time": _time_deliveries, "build": _build}[step](manifest, **request)
+    steps: dict[str, Callable[..., Any]] = {"time": _time_deliveries, "build": _build}
+    return lambda step, **request: steps[step](manifest, **request)
 
 
 def _time_deliveries(manifest: Any, database: str, memory: str, folder: str, days: Ranges) -> None:

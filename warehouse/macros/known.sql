@@ -28,58 +28,58 @@
     ({{ pushback }} + interval 3 hour)
 {%- endmacro %}
 
-{# Some files say only that a flight was not late. #}
-{% macro gate_time(event, flights='flights') -%}
+{# Some files say only that a flight was not late. Here and below, `of` is a prefix for the columns, as in `inbound.`. #}
+{% macro gate_time(event, of='') -%}
     coalesce(
-        {{ flights }}.{{ 'gate_out_utc' if event == 'departure' else 'gate_in_utc' }},
-        case when {{ flights }}.{{ event }}_lateness_min = 0 then {{ flights }}.scheduled_{{ event }}_utc end
+        {{ of }}{{ 'gate_out_utc' if event == 'departure' else 'gate_in_utc' }},
+        case when {{ of }}{{ event }}_lateness_min = 0 then {{ of }}scheduled_{{ event }}_utc end
     )
 {%- endmacro %}
 
 {# When a flight is known not to be coming: it is cancelled, it is diverted, or it has waited too long to leave. #}
-{% macro lost_at(flights='flights') -%}
+{% macro lost_at(of='') -%}
     least(
-        {{ flights }}.cancelled_at_utc,
-        {{ flights }}.diverted_at_utc,
+        {{ of }}cancelled_at_utc,
+        {{ of }}diverted_at_utc,
         case
             when not {{ is_known(
-                'least(' ~ gate_time('departure', flights) ~ ', ' ~ flights ~ '.gate_in_utc)',
-                too_old_at(flights ~ '.scheduled_departure_utc')
-            ) }} then {{ too_old_at(flights ~ '.scheduled_departure_utc') }}
+                'least(' ~ gate_time('departure', of) ~ ', ' ~ of ~ 'gate_in_utc)',
+                too_old_at(of ~ 'scheduled_departure_utc')
+            ) }} then {{ too_old_at(of ~ 'scheduled_departure_utc') }}
         end
     )
 {%- endmacro %}
 
 {# When a flight stops being awaited at one end. From its scheduled time until then it is overdue, whatever follows. #}
-{% macro awaited_until(event, flights='flights') -%}
+{% macro awaited_until(event, of='') -%}
     least(
-        {{ gate_time(event, flights) }},
-        {{ lost_at(flights) }},
-        {{ too_old_at(flights ~ '.scheduled_' ~ event ~ '_utc') }},
+        {{ gate_time(event, of) }},
+        {{ lost_at(of) }},
+        {{ too_old_at(of ~ 'scheduled_' ~ event ~ '_utc') }},
         {% if event == 'departure' %}
-            {{ flights }}.gate_in_utc
+            {{ of }}gate_in_utc
         {% else %}
-            case when not {{ flights }}.reports_arrival then {{ flights }}.scheduled_departure_utc end
+            case when not {{ of }}reports_arrival then {{ of }}scheduled_departure_utc end
         {% endif %}
     )
 {%- endmacro %}
 
 {# Whether the record has yet to say what became of a flight at one end. #}
-{% macro is_unfinished(event, flights='flights') -%}
+{% macro is_unfinished(event, of='') -%}
     {%- if event == 'departure' -%}
-        ({{ flights }}.status = 'scheduled')
+        ({{ of }}status = 'scheduled')
     {%- else -%}
-        ({{ flights }}.status in ('scheduled', 'departed') and {{ flights }}.reports_arrival is not false)
+        ({{ of }}status in ('scheduled', 'departed') and {{ of }}reports_arrival is not false)
     {%- endif -%}
 {%- endmacro %}
 
 {# The columns that expected_gate_in reads, in minutes, from a relation of flights named like the leg. #}
 {% macro leg_times(leg) -%}
     {{ minutes_since_1970(leg ~ '.scheduled_departure_utc') }} as {{ leg }}_due,
-    {{ minutes_since_1970(gate_time('departure', leg)) }} as {{ leg }}_gate_out,
-    {{ minutes_since_1970(gate_time('arrival', leg)) }} as {{ leg }}_gate_in,
-    {{ minutes_since_1970(lost_at(leg)) }} as {{ leg }}_lost,
-    {{ minutes_since_1970(awaited_until('arrival', leg)) }} as {{ leg }}_awaited,
+    {{ minutes_since_1970(gate_time('departure', leg ~ '.')) }} as {{ leg }}_gate_out,
+    {{ minutes_since_1970(gate_time('arrival', leg ~ '.')) }} as {{ leg }}_gate_in,
+    {{ minutes_since_1970(lost_at(leg ~ '.')) }} as {{ leg }}_lost,
+    {{ minutes_since_1970(awaited_until('arrival', leg ~ '.')) }} as {{ leg }}_awaited,
     {{ minutes_since_1970(leg ~ '.scheduled_arrival_utc') }} - {{ minutes_since_1970(leg ~ '.scheduled_departure_utc') }} as {{ leg }}_block
 {%- endmacro %}
 

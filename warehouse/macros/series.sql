@@ -17,7 +17,7 @@
                     else least(coalesce(flights.{{ event }}_lateness_min, 0), settings.cap_min)
                 end
             )::double as flown_delay,
-            max(case when {{ is_unfinished(event) }} then flights.scheduled_{{ event }}_utc end) as last_unfinished_utc,
+            max(case when {{ is_unfinished(event, 'flights.') }} then flights.scheduled_{{ event }}_utc end) as last_unfinished_utc,
             max(flights.known_at_utc) as known_at_utc
         from {{ ref('flights') }} as flights
         cross join settings

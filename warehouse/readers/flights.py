@@ -164,7 +164,11 @@ class FlightTable(Layout):
         self._has_departures = header.has_any("departure", "departure_delay", "departure_lateness")
         self._has_arrivals = header.has_any("arrival", "arrival_delay", "arrival_lateness", "actual_elapsed")
         self.require(
-            date=self._is_dated or header.has("flight_date") or header.has("year", "month", "day"),
+            # A feed of changes can have no rows to show that its times have dates.
+            date=self._is_dated
+            or not any(map(any, header.sample))
+            or header.has("flight_date")
+            or header.has("year", "month", "day"),
             origin=header.has_any("origin", "origin_id") or self._origin is not None,
             destination=header.has_any("dest", "dest_id"),
             scheduled_departure=header.has("scheduled_departure") or header.has("departure", "departure_delay"),

@@ -25,12 +25,17 @@ pairs as (
         other.flight_key as other_key,
         false as is_codeshare
     from names as this
-    inner join names as other on this.origin = other.origin and this.dest = other.dest and this.flight_number = other.flight_number
+    inner join
+        names as other
+        on this.origin = other.origin and this.dest = other.dest and this.flight_number = other.flight_number
     where
         this.flight_key <> other.flight_key
         and case
             when this.carrier = other.carrier
-                then coalesce(abs(this.scheduled_departure - other.scheduled_departure) <= 120, this.flight_date = other.flight_date)
+                then
+                    coalesce(
+                        abs(this.scheduled_departure - other.scheduled_departure) <= 120, this.flight_date = other.flight_date
+                    )
             when length(this.carrier) is distinct from length(other.carrier)
                 then abs(this.scheduled_departure - other.scheduled_departure) <= 15
         end
@@ -51,7 +56,8 @@ legs as (
         *,
         count(tail_number) over (partition by flight_date, tail_number, carrier) as legs
     from flights
-    where flight_date in (select paired.flight_date from flights as paired inner join pairs on paired.flight_key = pairs.flight_key)
+    where
+        flight_date in (select paired.flight_date from flights as paired inner join pairs on paired.flight_key = pairs.flight_key)
 ),
 
 named as (

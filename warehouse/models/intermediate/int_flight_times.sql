@@ -11,12 +11,12 @@ departure_clocks as (
             when stated_departure_lateness = 0 then start_clock + {{ wrapped('departure_clock - start_clock', -720) }}
             else start_clock + {{ wrapped('departure_clock - start_clock', -90) }}
         end as dated_departure_clock,
-        {% for event, scheduled in [('departure', 'start_clock'), ('arrival', 'dated_end_clock')] %}
-            case
-                when is_dated then estimated_{{ event }}_clock
-                else {{ scheduled }} + {{ wrapped('estimated_' ~ event ~ '_clock - ' ~ scheduled, -180) }}
-            end as dated_estimated_{{ event }}_clock{{ ',' if not loop.last }}
-        {% endfor %}
+    {% for event, scheduled in [('departure', 'start_clock'), ('arrival', 'dated_end_clock')] %}
+        case
+            when is_dated then estimated_{{ event }}_clock
+            else {{ scheduled }} + {{ wrapped('estimated_' ~ event ~ '_clock - ' ~ scheduled, -180) }}
+        end as dated_estimated_{{ event }}_clock{{ ',' if not loop.last }}
+    {% endfor %}
     from schedules
 ),
 

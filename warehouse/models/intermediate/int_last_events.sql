@@ -9,6 +9,7 @@ with untimed as (
 flights as (
     select
         flights.*,
+        flights.scheduled_departure + flights.departure_delay + coalesce(flights.taxi_out, 0) as last_at_origin,
         coalesce(flights.is_cancelled or flights.is_diverted, false) as is_lost
     from {{ ref('int_flight_times') }} as flights
     inner join untimed on flights.file_id = untimed.file_id and untimed.source = 'flights'
@@ -18,9 +19,10 @@ movements as (
     select
         file_id,
         'flights' as source,
-        {{ instant('greatest(scheduled_departure + departure_delay + coalesce(taxi_out, 0), scheduled_arrival + arrival_delay)') }}
-            as event_utc,
-        case when not (is_lost or has_left) then {{ instant('coalesce(estimated_departure, scheduled_departure)') }} end as due_utc,
+        {{ instant('greatest(last_at_origin, scheduled_arrival + arrival_delay)') }} as event_utc,
+        case
+            when not (is_lost or has_left) then {{ instant('coalesce(estimated_departure, scheduled_departure)') }}
+        end as due_utc,
         case
             when not (is_lost or has_arrived or (has_left and not reports_arrival))
                 then {{ instant('case when has_left then scheduled_arrival else scheduled_departure end') }}

@@ -14,7 +14,7 @@ events as (
         taxi_out_min,
         case when {{ is_unfinished('departure') }} then scheduled_departure_utc end as unfinished_utc,
         known_at_utc
-    from {{ ref('known_flights') }} as flights
+    from {{ ref('known_flights') }}
     union all by name
     select
         dest as airport,
@@ -26,7 +26,7 @@ events as (
         arrival_delay_min - departure_delay_min as block_delay_min,
         case when {{ is_unfinished('arrival') }} then scheduled_arrival_utc end as unfinished_utc,
         known_at_utc
-    from {{ ref('known_flights') }} as flights
+    from {{ ref('known_flights') }}
 ),
 
 hours as (

@@ -3,12 +3,14 @@
 with timed as (
     select
         *,
+        is_cancelled or is_diverted as is_flagged,
         scheduled_departure + departure_delay as gate_out,
         greatest(scheduled_arrival, scheduled_arrival + departure_delay) as should_land,
-        -- A missing time says nothing until the flight is too old to be merely late. One without any time is due by midnight.
-        coalesce(greatest(scheduled_departure, estimated_departure), (flight_date - date '1969-12-31')::integer * 1440)
-        + {{ too_old_min() }} as departure_deadline,
-        coalesce(greatest(should_land, estimated_arrival), gate_out + {{ too_old_min() }}) + {{ too_old_min() }} as arrival_deadline,
+        coalesce(scheduled_departure, {{ minutes_since_1970('(flight_date + 1)::timestamp') }}) as due,
+        -- A missing time says nothing until the flight is too old to be merely late.
+        greatest(due, estimated_departure) + {{ too_old_min() }} as departure_deadline,
+        coalesce(greatest(should_land, estimated_arrival), gate_out + {{ too_old_min() }}) + {{ too_old_min() }}
+            as arrival_deadline,
         {{ minutes_since_1970('known_at_utc') }} as known_at
     from {{ ref('int_distinct_flights') }}
 ),
@@ -81,12 +83,12 @@ select
     {{ instant('estimated_arrival') }} as estimated_arrival_utc,
     known_at_utc,
     case
-        when flights.is_cancelled then least({{ instant('scheduled_departure') }}, first_cancelled_utc)
+        when status = 'cancelled' and is_flagged then least({{ instant('due') }}, first_cancelled_utc)
         when status = 'cancelled' then {{ instant('departure_deadline') }}
     end as cancelled_at_utc,
     case
-        when status = 'diverted'
-            then {{ instant('case when flights.is_diverted then coalesce(should_land, gate_out) else arrival_deadline end') }}
+        when status = 'diverted' and has_left
+            then {{ instant('case when is_flagged then coalesce(should_land, gate_out) else arrival_deadline end') }}
     end as diverted_at_utc,
     reports_take_off,
     reports_arrival

@@ -22,7 +22,7 @@ with flights as not materialized (
         {{ has_happened('cancelled_at_utc') }} as was_cancelled,
         {{ has_happened('diverted_at_utc') }} as was_diverted,
         {{ has_happened('known_at_utc - interval 1 minute') }} as was_delivered
-    from {{ ref('flights') }} as flights
+    from {{ ref('flights') }}
     -- A filter on a view cannot pass through its windows, so without these a few days of it would cost as much as all years.
     where
         (getvariable('knockon_first_date') is null or flight_date >= getvariable('knockon_first_date')::date)

@@ -48,7 +48,7 @@ from_flights as (
             when gate_out_utc is not null and reports_take_off is not false
                 then least(wheels_off_utc, gate_in_utc, {{ lost_at() }}, {{ longest_taxi_at('gate_out_utc') }})
         end as taxiing_until_utc
-    from {{ ref('known_flights') }} as flights
+    from {{ ref('known_flights') }}
     union all by name
     select
         flight_id as movement_id,
@@ -65,7 +65,7 @@ from_flights as (
         coalesce(is_cancelled or is_diverted, false) as is_cancelled,
         least(cancelled_at_utc, diverted_at_utc) as cancelled_at_utc,
         {{ awaited_until('arrival') }} as awaited_until_utc
-    from {{ ref('known_flights') }} as flights
+    from {{ ref('known_flights') }}
 ),
 
 -- An airport's own records stand in for the flights on the days that they cover.
@@ -97,7 +97,8 @@ present as (
 
 select
     movements.*,
-    movements.block_utc is not null and not {{ is_known('movements.cancelled_at_utc', 'movements.block_utc + interval 1 second') }}
+    movements.block_utc is not null
+    and not {{ is_known('movements.cancelled_at_utc', 'movements.block_utc + interval 1 second') }}
         as has_moved,
     movements.lateness_min is null and not movements.is_cancelled
     and not {{ is_known('movements.awaited_until_utc', 'present.now_utc') }} as is_awaited,

@@ -18,5 +18,5 @@ select
     {% endfor %}
     sum(departure_lateness_min)::bigint as departure_delay_min,
     sum(arrival_lateness_min)::bigint as arrival_delay_min
-from {{ ref('known_flights') }} as flights
+from {{ ref('known_flights') }}
 group by carrier, origin, dest, flight_date

@@ -48,7 +48,11 @@ events as (
                 block_minute,
                 case when is_departure then runway_minute end,
                 case when is_ever_long then block_minute + 20 end,
-                case when is_ever_overdue and coalesce(awaited_until_minute <= current_until_minute, true) then awaited_until_minute end,
+                case
+                    when
+                        is_ever_overdue and coalesce(awaited_until_minute <= current_until_minute, true)
+                        then awaited_until_minute
+                end,
                 case when is_ever_taxiing then taxiing_until_minute end
             ]
         )
