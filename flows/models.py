@@ -85,7 +85,7 @@ def stored_models(session: Session, job: str, subject: str, name: str, before: d
         where job = $job and subject = $subject and name = $name and variant in ('default', 'period', 'replay')
             and ($before::date is null or learned_until < $before)
         qualify row_number() over (partition by variant order by started_at_utc desc) = 1
-        order by variant
+        order by variant = 'default' desc, variant = 'period' desc
         """,
         {"job": job, "subject": subject, "name": name, "before": before},
     )

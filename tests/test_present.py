@@ -6,6 +6,10 @@ from datetime import datetime
 import pytest
 from conftest import HEADER, flight
 
+from knockon.flows import network
+from knockon.flows.period import ALL_DAYS
+from knockon.warehouse.workspace import connect
+
 FEED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,DEP_TIME,CRS_ARR_TIME,ARR_TIME"
 STATUSES = "select list(status order by flight_number) from marts.flights"
 QUICK = ("[taxi]", "epochs = 1", "[twin]", "epochs = 1")
@@ -89,7 +93,13 @@ def test_unknown_values_do_not_become_bounds_or_overdue_flights(workspace):
         "FL_DATE,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME,DEP_DELAY",
         *(f"2024-03-0{day},BOS,DCA,0900,1030,5" for day in (5, 6)),
     )
-    workspace.run("load", apron, departures)
+    workspace.run(
+        "load", apron, departures, workspace.write("asos.csv", "station,valid,sknt,vsby", "BOS,2024-03-05 09:53,M,10")
+    )
+    with connect(workspace.published, read_only=True) as connection:
+        assert connection.sql(network._WEATHER, params=ALL_DAYS.bounds).pl().select("wind", "murk").rows() == [
+            (None, 0)
+        ]
     assert workspace.one("select count(pushback_delay_min), count(taxi_out_min) > 0 from marts.taxi_features") == (
         0,
         True,
