@@ -200,6 +200,15 @@ def test_simulated_surface_records(surface_history, tmp_path, seed):
     assert_same_forecasts(history, {"apron.csv": movements}, {"apron.csv": cut}, commands, tmp_path)
 
 
+def test_surface_records_are_replayed_as_they_stood(surface_history, workspace, tmp_path):
+    source, now = surface_history[0], datetime(2018, 1, 20, 1)
+    source.run("simulate", "feed", "--date", "2018-01-20", "--at", now.isoformat(), "--out", tmp_path / "feed")
+    workspace.run("load", tmp_path / "feed")
+    departures = "select movement_id from marts.surface_movements where direction = 'departure' and {} order by 1"
+    taxiing = source.rows(departures.format("block_utc < $1 and runway_utc >= $1"), now)
+    assert workspace.rows(departures.format("status = 'taxiing'")) == taxiing != []
+
+
 def assert_backtest_inputs_are_live_ones(workspace, airport, days, upstream):
     """Training and scores read the whole record at once, so each of its rows must know nothing of later events."""
 

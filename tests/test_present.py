@@ -119,6 +119,21 @@ def test_a_plan_that_never_flew_does_not_blank_its_hours(small):
     assert small.one(mean) == 5
 
 
+def test_yesterdays_stragglers_do_not_make_todays_plan_overdue(small):
+    planned = [f"2024-01-16,AA,{number},JFK,LAX,{6 + number // 4:02}00" for number in range(40)]
+    plan = small.write("plan.csv", "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME", *planned)
+    small.run("load", plan, small.write("late.csv", HEADER, flight(number=3, delay=1380)))
+    assert small.one("select known_at_utc from marts.airport_freshness where airport = 'JFK'") == datetime(
+        2024, 1, 16, 11
+    )
+    assert (
+        small.one(
+            "select count(overdue_departures) from marts.airport_slots where slot_start_local >= '2024-01-16 08:00'"
+        )
+        == 0
+    )
+
+
 @pytest.fixture(scope="module")
 def live(_simulated, tmp_path_factory):
     """Forty days, and the next one up to 14:20 in Atlanta."""

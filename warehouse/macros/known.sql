@@ -14,6 +14,11 @@
     ({{ as_of() }} is null or {{ is_known(event, as_of()) }})
 {%- endmacro %}
 
+{# The present of a row of airport_freshness. #}
+{% macro present_at() -%}
+    case when {{ as_of() }} is null then known_at_utc else least({{ as_of() }}, current_until_utc) end
+{%- endmacro %}
+
 {# A flight this far past due is no longer merely late. #}
 {% macro too_old_min() -%}
     720

@@ -9,18 +9,28 @@ routes as (
         origin,
         dest,
         max(known_at_utc) as known_at_utc,
-        max(gate_out_utc) as last_departure_utc
+        max(gate_out_utc) as last_departure_utc,
+        max(case when status in ('departed', 'arrived') then flight_date end) as last_flown_date
     from flights
     group by origin, dest
 ),
 
+-- A finished record's last flights land during the next day, of which it says nothing: that day's plan is not overdue.
+uncovered as (
+    select min(flights.scheduled_departure_utc) as first_due_utc
+    from flights
+    where flights.known_at_utc is null and flights.flight_date > (select max(routes.last_flown_date) from routes)
+),
+
 ends as (
     select
-        unnest([origin, dest]) as airport,
+        unnest([routes.origin, routes.dest]) as airport,
         'flights' as source,
-        known_at_utc,
-        unnest([last_departure_utc, null]) as last_departure_utc
+        case when uncovered.first_due_utc < routes.known_at_utc then uncovered.first_due_utc else routes.known_at_utc end
+            as known_at_utc,
+        unnest([routes.last_departure_utc, null]) as last_departure_utc
     from routes
+    cross join uncovered
     union all
     select
         airport,

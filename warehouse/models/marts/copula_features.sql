@@ -17,12 +17,16 @@ with airports as (
                 when regexp_full_match(region, '{{ states }}') then '{{ name }}'
             {% endfor %}
             else 'south'
-        end as census_region,
-        (
-            select least({{ as_of() }}, max(freshness.known_at_utc)) from {{ ref('airport_freshness') }} as freshness
-            where freshness.source = 'flights'
-        ) as now_utc
+        end as census_region
     from {{ ref('airports') }}
+),
+
+present as (
+    select
+        airport,
+        {{ present_at() }} as now_utc
+    from {{ ref('airport_freshness') }}
+    where source = 'flights'
 ),
 
 conditions as (
@@ -88,7 +92,6 @@ flights as (
         origins.census_region as origin_region,
         dests.census_region as dest_region,
         origins.cell_id as origin_cell_id,
-        origins.now_utc as origin_now_utc,
         {{ floor_to('flights.scheduled_departure_utc', 30) }} as slot_start_utc,
         hour(flights.scheduled_departure_local) as departure_hour,
         hour({{ to_local('flights.scheduled_arrival_utc', 'dests.timezone') }}) as arrival_hour,
@@ -166,7 +169,7 @@ select
     {% endfor %}
     network.recent_delay_min::float as network_recent_delay_min,
     coalesce(at_origin.day_departure_delay_min is not null and network.recent_delay_min is not null, false)
-    and flights.scheduled_departure_utc <= flights.origin_now_utc as is_live
+    and coalesce(flights.scheduled_departure_utc <= present.now_utc, false) as is_live
 from flights
 left join {{ ref('flight_traffic') }} as traffic on flights.flight_id = traffic.flight_id
 left join {{ ref('flight_weather') }} as weather on flights.flight_id = weather.flight_id
@@ -179,6 +182,7 @@ left join {{ ref('inbound_aircraft') }} as inbound on flights.flight_id = inboun
     left join conditions as at_{{ side }}
         on flights.{{ side }} = at_{{ side }}.airport and flights.slot_start_utc = at_{{ side }}.slot_start_utc
 {% endfor %}
+left join present on flights.origin = present.airport
 left join network on flights.slot_start_utc = network.slot_start_utc
 left join routes
     on

@@ -91,7 +91,7 @@ present as (
         airport,
         source,
         current_until_utc,
-        case when {{ as_of() }} is null then known_at_utc else least({{ as_of() }}, current_until_utc) end as now_utc
+        {{ present_at() }} as now_utc
     from {{ ref('airport_freshness') }}
 )
 

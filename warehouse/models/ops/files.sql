@@ -13,6 +13,7 @@ deliveries as (
         file_id,
         max(known_at_utc) as known_at_utc
     from {{ source('loads', 'deliveries') }}
+    where source <> 'aspm'  -- Its hours are local.
     group by file_id
 )
 

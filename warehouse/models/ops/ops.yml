@@ -14,7 +14,7 @@ models:
       - {name: footer_lines, description: Totals and notes among the rows.}
       - {name: is_simulated, description: Whether it holds simulated data.}
       - {name: loaded_at_utc, description: When it was loaded.}
-      - {name: known_at_utc, description: "Its last actual event, or what --known-at said. Null for a schedule."}
+      - {name: known_at_utc, description: "Its last actual event, or what --known-at said. Null for a schedule and for ASPM."}
 
   - name: rejected_rows
     description: One row per row set aside. One with an unknown airport loads by itself once that is known.
