@@ -265,6 +265,14 @@ def test_weather_and_surface_records_follow_the_same_rules(workspace):
     ]
 
 
+def test_a_version_can_be_loaded_again_once_the_one_that_replaced_part_of_it_is_unloaded(workspace):
+    legs = timetable("2024-03-05")
+    deliver(workspace, "a.csv", legs)
+    deliver(workspace, "a.csv", [replace(leg, delay=99) for leg in legs[:20]])
+    workspace.run("unload", "--id", 2)
+    assert "20 added" in deliver(workspace, "a.csv", legs)
+
+
 def test_a_corrected_file_takes_its_rejected_rows_with_it(workspace):
     workspace.run("load", workspace.write("a.csv", HEADER, flight(), flight(number=2, delay="soon")))
     workspace.run("load", workspace.write("a.csv", HEADER, flight(), flight(number=2)))

@@ -18,7 +18,12 @@ _AMENDMENTS = """
         from raw.deliveries left join (select file_id, path from raw.files) using (file_id)
     )
     select later.file_id, later.source, max(earlier.own_utc) as amends_until_utc
-    from (from deliveries where stated_at_utc is null) as later
+    from (
+        -- A feed's files get ever fresher, which leaves few to compare.
+        from deliveries
+        qualify stated_at_utc is null
+            and coalesce(own_utc < max(own_utc) over (partition by source order by changed_at_utc, file_id), true)
+    ) as later
     join deliveries as earlier
         on later.source = earlier.source
         and later.first_time <= earlier.last_time + interval 1 day and earlier.first_time <= later.last_time + interval 1 day
@@ -43,7 +48,7 @@ _RANKING = f"""
     update raw.deliveries set amends_until_utc = ranked.amended, known_at_utc = ranked.known, precedence = ranked.place
     from (
         select file_id, source, amendments.amends_until_utc as amended,
-            coalesce(stated_at_utc, last_event_utc, amended) as known,
+            coalesce(stated_at_utc, last_event_utc) as known,
             row_number() over (order by coalesce(amended, known) nulls first, changed_at_utc, file_id) as place
         from raw.deliveries left join ({_AMENDMENTS}) as amendments using (file_id, source)
     ) as ranked

@@ -21,6 +21,7 @@ _VERSIONS = """
     group by all
 """
 
+# Each row of the older versions, with what the newer ones say of it. `fields` has a bit for each value that it holds.
 _PAIRED = """
     create or replace temp table paired as
     with keyed as (
@@ -43,6 +44,7 @@ _PAIRED = """
     where older.file_id in ({old})
 """
 
+# A row goes if a newer one has all of its fields, or if a version that lists its whole group lacks it.
 _JUDGED = f"""
     create or replace temp table judged as
     with edges as (
@@ -86,7 +88,7 @@ _JUDGED = f"""
             and sum(held) over same_day >= {_NEARLY_ALL} * (sum(size * (held > 0)::int) over same_day - 1)
             and sum(held) over same_day >= least({_ROWS_THAT_SHOW_A_WHOLE_DAY}, sum(size) over same_day - 1)
     )
-    select file_id, key, is_lacking, may_disagree and size = 1 as may_disagree,
+    select file_id, key, may_disagree and size = 1 as may_disagree,
         -- Namesakes go together: that one file holds both is what shows them to be two flights.
         (is_covered and (file_id, name) not in (select (file_id, name) from paired where not is_covered))
         or coalesce(is_lacking and not has_rolled_off and would_be_listed and whole_groups.subject is not null, false) as is_gone
@@ -94,6 +96,7 @@ _JUDGED = f"""
         on placed.day is not distinct from whole_groups.day and placed.subject = whole_groups.subject
 """
 
+_IS_GONE = "file_id in ({old}) and (file_id, hash({key})) in (select (file_id, key) from judged where is_gone)"
 _DISAGREEMENTS = """
     with doubted as (
         select *, hash({key}) as key from {table}
@@ -157,11 +160,7 @@ def _supersede(
     connection.execute(
         "update raw.files set rows_disagreed = rows_disagreed + ? where file_id = ?", [disagreed, loaded]
     )
-    is_gone = (
-        "file_id in ({old}) and (file_id, hash({key})) in (select (file_id, key) from judged where is_gone)".format(
-            **parts
-        )
-    )
+    is_gone = _IS_GONE.format(**parts)
     for file_id, count in connection.execute(
         f"select file_id, count({grain.counted}) from {table} where {is_gone} group by file_id"
     ).fetchall():

@@ -50,6 +50,10 @@ def unload_file(draft: Draft, file: FileRecord) -> int:
         emptied = "select file_id from raw.files where path = ? and is_superseded"
         for (file_id,) in connection.execute(emptied, [file.path]).fetchall():
             forget_file(connection, file_id)
+        # Nor must those that have lost some.
+        connection.execute(
+            "update raw.files set reader_digest = null where path = ? and rows_superseded > 0", [file.path]
+        )
         return forget_file(connection, file.file_id)
 
 

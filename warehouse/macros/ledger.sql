@@ -28,7 +28,11 @@
 {# A raw table with how new each row is: the highest `precedence` wins, and within a file the last line. #}
 {% macro delivered(rows, table) -%}
     (
-        select delivered.*, deliveries.known_at_utc, deliveries.precedence
+        select
+            delivered.*,
+            deliveries.known_at_utc,
+            coalesce(deliveries.known_at_utc, deliveries.amends_until_utc) as delivered_at_utc,
+            deliveries.precedence
         from {{ rows }} as delivered
         left join (select * from {{ source('loads', 'deliveries') }} where source = '{{ table }}') as deliveries
             on delivered.file_id = deliveries.file_id

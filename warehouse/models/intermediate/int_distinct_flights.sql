@@ -54,7 +54,7 @@ merged as (
         bool_or(reports_take_off) as reports_take_off,
         bool_or(reports_arrival) as reports_arrival,
         max(known_at_utc) as known_at_utc,
-        min(case when is_cancelled then known_at_utc end) as first_cancelled_utc,
+        min(case when is_cancelled then delivered_at_utc end) as first_cancelled_utc,
         min(file_id) as file_id,
         arg_min(line, (file_id, line)) as line
     from versions
@@ -76,7 +76,7 @@ select
     reports_take_off,
     reports_arrival,
     known_at_utc,
-    known_at_utc as first_cancelled_utc,
+    delivered_at_utc as first_cancelled_utc,
     file_id,
     line
 from {{ delivered(ref('int_flight_times'), 'flights') }} as flights
