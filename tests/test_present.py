@@ -123,15 +123,11 @@ def test_yesterdays_stragglers_do_not_make_todays_plan_overdue(small):
     planned = [f"2024-01-16,AA,{number},JFK,LAX,{6 + number // 4:02}00" for number in range(40)]
     plan = small.write("plan.csv", "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME", *planned)
     small.run("load", plan, small.write("late.csv", HEADER, flight(number=3, delay=1380)))
-    assert small.one("select known_at_utc from marts.airport_freshness where airport = 'JFK'") == datetime(
-        2024, 1, 16, 11
-    )
-    assert (
-        small.one(
-            "select count(overdue_departures) from marts.airport_slots where slot_start_local >= '2024-01-16 08:00'"
-        )
-        == 0
-    )
+    known_at = small.one("select known_at_utc from marts.airport_freshness where airport = 'JFK'")
+    assert known_at == datetime(2024, 1, 16, 11)
+    # The tenth departure after that is due at 14:00 UTC, and the straggler lands at 19:00.
+    last_seen = "select max(slot_start_utc) from marts.airport_slots where overdue_departures is not null"
+    assert small.one(last_seen) == datetime(2024, 1, 16, 13, 30)
 
 
 @pytest.fixture(scope="module")

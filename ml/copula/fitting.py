@@ -37,8 +37,13 @@ def fit(model: Model, flights: Flights, start: Fit | None = None, margins: Fit |
     # Each pass over millions of flights is dear, so they get a larger sample: a better start and truer curvature.
     larger = flights.sample(len(flights) // 16) if len(flights) > 32 * _SAMPLE else sample
     if start is None or start.model.family != model.family:
-        # A rare term can run away in a sample, so this stops early.
-        values = climb(values, sample, sample.sample(_SAMPLE // 4), tolerance=5, refresh_every=3)[0]
+        # A rare term can run away in a sample, so this stops early. If one does even so, the sample's curvature is flat
+        # in that term, and a larger sample has to give the start.
+        warmed, _, has_settled = climb(values, sample, sample.sample(_SAMPLE // 4), tolerance=5, refresh_every=3)
+        if has_settled:
+            values = warmed
+        else:
+            sample = larger = flights.sample(_CURVATURE_SAMPLE)
     if larger is not sample:
         values = climb(values, larger, sample, tolerance=5, refresh_every=10)[0]
     values, log_likelihood, has_converged = climb(values, flights, larger, _TOLERANCE, refresh_every=10)
