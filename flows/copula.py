@@ -15,6 +15,7 @@ from knockon.flows.session import Session, say
 from knockon.ml.copula.applying import PAPER_SCENARIOS, score_planned, try_scenarios
 from knockon.ml.copula.job import fit_copulas
 from knockon.ml.copula.scoring import Scorer
+from knockon.ml.copula.settings import CopulaSettings
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import UserError
 from knockon.warehouse.previewing import preview_flights
@@ -33,8 +34,9 @@ def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> St
     before = as_of and (as_of - _LOCAL_LAG).date()
     if not (stored := stored_models(session, "copula", "", purpose)):
         raise UserError("There is no fitted model yet. Run `knockon copula` first.")
+    options = dict.fromkeys(CopulaSettings.model_fields) | _fit_settings(session)  # None for those that are not set.
     for model in stored_models(session, "copula", "", purpose, before) if before else stored[:1]:
-        if model.has_options(_fit_settings(session, model)) and model.has_its_data(session):
+        if model.has_options(options) and model.has_its_data(session):
             return model
     say("Fitting again, as the stored model's days or settings do not hold")
     job = CopulaJob(before_the_day(stored[0].period, before), stored[0].seed)
@@ -43,11 +45,8 @@ def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> St
     return fitted[purpose]
 
 
-def _fit_settings(session: Session, model: StoredModel | None = None) -> dict[str, Any]:
-    """Those that are set. Beside a model, also those that were set for it and no longer are."""
-    settings = session.settings.copula
-    unset = dict.fromkeys(type(settings).model_fields) if model else {}
-    return unset | settings.model_dump(exclude={"scenarios"}, exclude_unset=True)
+def _fit_settings(session: Session) -> dict[str, Any]:
+    return session.settings.copula.model_dump(exclude={"scenarios"}, exclude_unset=True)
 
 
 @dataclass(frozen=True)

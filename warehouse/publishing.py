@@ -54,7 +54,7 @@ class Draft:
             self._copy_published()
         self._connection, self._is_writing = connect(self.path, memory=self.memory), True
         if is_new:
-            from knockon.warehouse.upgrading import upgrade_files
+            from knockon.warehouse.upgrading import upgrade_files  # Which imports this module.
 
             create_source_tables(self._connection)
             upgrade_files(self._connection, self.workspace)
