@@ -94,4 +94,4 @@ def test_the_commands_run_and_then_the_queries_give_rows(readers_folder):
             assert readers_folder.run(*arguments).out, line
     for query in blocks("sql"):
         shown = workspace.run("sql", query).out
-        assert "---" in shown and ("(no rows)" not in shown or "2023" in query), query
+        assert "---" in shown and "(no rows)" not in shown, query

@@ -144,10 +144,10 @@ def test_the_twin_forecasts_a_planned_day_and_the_optimiser_leaves_an_idle_runwa
     )
     assert simulated.one("select count(distinct method) from latest.twin_explanations") == 4
 
-    simulated.run("twin", "--airport", "ATL", "--set", "demand=2")
+    simulated.run("twin", "--airport", "ATL", "--set", "visibility_mi=0.25", "--set", "atmap_score=24")
     means = "select variant, avg(predicted_min) from results.delay_forecasts join results.runs using (run_id)"
     means += " where split = 'forecast' group by 1"
-    assert dict(simulated.rows(means))["what-if"] >= dict(simulated.rows(means))["default"]
+    assert dict(simulated.rows(means))["what-if"] > dict(simulated.rows(means))["default"] + 0.01
 
     assert "Change nothing" in simulated.run("optimize", "--airport", "ATL", "--start", "2023-06-28 08:00").out
     assert simulated.one(

@@ -10,7 +10,6 @@ from conftest import HEADER, flight
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.readers import read_file
 from knockon.warehouse.settings import FileHints
 
@@ -96,9 +95,5 @@ def test_a_damaged_row_is_read_or_counted_and_spoils_no_other(tmp_path_factory, 
         place %= len(damaged) + 1
         damaged = damaged[:place] + text + damaged[place + length :]
     (path := tmp_path_factory.getbasetemp() / "damaged").write_text("\n".join([*lines, damaged, last, ""]))
-    try:
-        parsed, set_aside = rows_of(path)
-    except UnreadableFile:
-        assert edits
-        return
+    parsed, set_aside = rows_of(path)
     assert parsed >= 2 and parsed + set_aside == 3

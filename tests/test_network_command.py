@@ -23,9 +23,10 @@ def test_both_methods_find_the_planted_rotations(simulated):
     simulated.run("network", "--method", "dtcn")
     assert f1(simulated, "pcmci") >= 0.9
     assert f1(simulated, "dtcn") >= 0.85
-    assert simulated.one(
+    agreed, carried = simulated.one(
         "select avg(is_found_by_other_method::int), avg((carried_delay_min > 0)::int) from latest.causal_edges"
-    ) >= (0.8, 0.8)
+    )
+    assert agreed >= 0.8 and carried >= 0.8
     errors = dict(simulated.rows("select model, value from latest.metrics where name = 'rmse_min'"))
     assert errors["dtcn"] < min(errors["persistence"], errors["time_of_day_mean"])
     assert (

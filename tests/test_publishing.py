@@ -9,6 +9,7 @@ from conftest import HEADER, dbt, flight
 
 from knockon.warehouse import building
 from knockon.warehouse.validation import VALIDATOR, validate
+from knockon.warehouse.validation.suites import SUITES
 from knockon.warehouse.workspace import connect
 
 
@@ -26,20 +27,46 @@ def test_a_failed_suite_blocks_publishing_and_names_rule_and_rows(small, monkeyp
     assert small.published.read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    ("model", "fault"),
-    [
-        ("flights", "insert into marts.flights from marts.flights limit 1"),
-        ("flights", "update marts.flights set is_cancelled = true"),
-        ("airports", "update marts.airports set timezone = null"),
-        ("delay_series", "update marts.delay_series set mean_delay_min = 181"),
-        ("rotation_flows", "update marts.rotation_flows set effect = cause"),
-        ("weather_hourly", "update marts.weather_hourly set wind_mph = 1048"),
-        ("weather_grid", "update marts.weather_grid set thunderstorm_pct = 101"),
-        ("flight_weather", "update marts.flight_weather set flight_id = 1"),
-        ("files", "update ops.files set rows_loaded = rows_loaded - 1"),
-    ],
-)
+FAULTS = [
+    ("flights", "insert into marts.flights from marts.flights limit 1"),
+    ("flights", "update marts.flights set is_cancelled = true"),
+    ("flights", "update marts.flights set status = 'scheduled'"),
+    ("airports", "update marts.airports set timezone = null"),
+    ("delay_series", "update marts.delay_series set mean_delay_min = 181"),
+    ("rotation_flows", "update marts.rotation_flows set effect = cause"),
+    ("weather_hourly", "update marts.weather_hourly set wind_mph = 1048"),
+    ("weather_grid", "update marts.weather_grid set thunderstorm_pct = 101"),
+    ("flight_weather", "update marts.flight_weather set flight_id = 1"),
+    ("files", "update ops.files set rows_loaded = rows_loaded - 1"),
+    ("route_performance", "update marts.flights set is_cancelled = true"),
+    ("route_cells", "update marts.route_cells set fraction = 2"),
+    ("route_weather", "update marts.weather_grid set wind_mph = 1048"),
+    (
+        "taf_periods",
+        "insert into marts.taf_periods (airport, valid_from_utc, valid_to_utc) values ('ATL', 'epoch', 'epoch')",
+    ),
+    (
+        "aspm_hourly",
+        "insert into marts.aspm_hourly (airport, hour_utc, on_time_gate_departure_pct) values ('ATL', 'epoch', 101)",
+    ),
+    (
+        "airport_traffic",
+        "insert into marts.aspm_hourly (airport, scheduled_departures) select airport, -1 from marts.airports",
+    ),
+    ("surface_movements", "insert into marts.surface_movements (movement_id, taxi_min) values (1, -5)"),
+    (
+        "airport_slots",
+        "create table slots as from marts.airport_slots; create or replace view marts.airport_slots as from slots, range(2)",
+    ),
+    ("taxi_features", "update marts.flights set taxi_out_min = -5"),
+]
+
+
+def test_every_suite_is_given_a_fault():
+    assert {model for model, _ in FAULTS} == {suite.model for suite in SUITES}
+
+
+@pytest.mark.parametrize(("model", "fault"), FAULTS)
 def test_each_suite_can_fail(simulated, model, fault):
     with connect(simulated.published) as connection:
         connection.execute(fault)

@@ -99,3 +99,29 @@ def test_the_grid_agrees_with_a_direct_calculation(everything, real_data):
     assert len(expected) > 10_000
     for row in expected.iter_rows():
         assert found[row[:3]] == pytest.approx(row[3:], abs=1e-6), row
+
+
+def test_on_a_congested_day_flights_are_moved_and_more_of_them_would_taxi_longer(real_data, workspace):
+    workspace.write("knockon.toml", "[twin]", "epochs = 4")
+    workspace.run("load", *(real_data / f"flights/1995/1995-{month}.parquet" for month in (10, 11, 12)))
+    assert "Move " in workspace.run("optimize", "--airport", "ATL", "--start", "1995-12-21 14:00").out
+    moves, pending = workspace.one(
+        "select count(*), sum((scheduled_departure_utc >= '1995-12-21 19:00')::int)"
+        " from latest.schedule_moves join marts.flights using (flight_id)"
+    )
+    assert moves == pending > 0
+    assert workspace.one(
+        "select sum(departures_before) = sum(departures_after) and sum(arrivals_before) = sum(arrivals_after),"
+        " sum(delay_after_min) < sum(delay_before_min) from latest.schedule_slots"
+    ) == (True, True)
+
+    as_of = ("--airport", "ATL", "--as-of", "1995-12-21 14:00")
+    workspace.run("twin", *as_of, "--no-retrain")
+    workspace.run("twin", *as_of, "--set", "demand=1.5")
+    taxi = dict(
+        workspace.rows(
+            "select variant, avg(predicted_min) from results.delay_forecasts join results.runs using (run_id)"
+            " where split = 'forecast' and measure = 'excess_taxi_out' group by variant"
+        )
+    )
+    assert taxi["what-if"] > taxi["replay"] + 0.5

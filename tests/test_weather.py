@@ -61,7 +61,7 @@ def test_weather_that_comes_later_reaches_its_flights(routes):
 
 
 def test_the_stored_summary_equals_the_view_grouped(simulated):
-    compared, differing = simulated.one(
+    compared, known, differing = simulated.one(
         """
         with grouped as (
             select flight_id, max(wind_mph) filter (position = 0) as origin,
@@ -69,11 +69,12 @@ def test_the_stored_summary_equals_the_view_grouped(simulated):
                 sum(precipitation_mm) filter (not is_endpoint) as route
             from marts.route_weather group by 1
         )
-        select count(*), count(*) filter (
-            abs(origin - origin_wind_mph) + abs(dest - dest_visibility_mi)
+        select count(*), count(origin + dest), count(*) filter (
+            abs(coalesce(origin, -1) - coalesce(origin_wind_mph, -1)) + abs(coalesce(dest, -1) - coalesce(dest_visibility_mi, -1))
             + abs(coalesce(route, 0) - coalesce(route_precipitation_mm, 0)) > 1e-3
         )
         from grouped join marts.flight_weather using (flight_id)
         """
     )
     assert (compared, differing) == (simulated.one("select count(*) from marts.flights"), 0)
+    assert known > 0.99 * compared
