@@ -1,6 +1,7 @@
 """`demo`: two workspaces, built offline, in which every job runs."""
 
 import shlex
+from datetime import datetime
 from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
@@ -62,7 +63,8 @@ def _nyc(session: Session) -> list[str]:
         "It has three origins only (EWR, JFK and LGA), under one sky and with no flights between them, so any "
         "link among them is weather or airspace."
     )
-    load_paths(session, nyc_files(), LoadOptions())
+    # It has no column for cancellations, and would otherwise pass for a feed whose last evening is unfinished.
+    load_paths(session, nyc_files(), LoadOptions(known_at=datetime(2014, 1, 3)))
     return _NYC_JOBS
 
 
