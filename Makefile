@@ -1,27 +1,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# The tests fill the cores with processes, so the libraries' own threads would only take turns. glibc would otherwise ask
+# the system for each array's memory anew.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 $(BIN)/pytest
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: $(READY)
 	$(BIN)/knockon demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/sqlfluff lint warehouse/models --processes 2
+	@# A third process uses the time in which a test waits for a server or a schedule.
+	$(PYTEST) --numprocesses 3
+
+quick: lint
+	$(PYTEST) --numprocesses 2 -m "not slow"
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@# The checkers look for a folder named after the package.
-	@mkdir -p build/source/knockon
-	@for part in warehouse ml report flows; do ln -sfn ../../../$$part build/source/knockon/$$part; done
-	$(BIN)/mypy
-	PYTHONPATH=build/source $(BIN)/lint-imports
-	$(BIN)/sqlfluff lint warehouse/models --processes 2
+	@# The checkers look for one folder named after the package.
+	@rm -rf build/source && mkdir -p build/source/knockon
+	@for part in knockon/* warehouse ml report flows; do ln -s ../../../$$part build/source/knockon/; done
+	cd build/source && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy
+	cd build/source && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 # torch goes first and alone: as another package's dependency it can bring gigabytes of CUDA.
-$(READY): requirements.txt pyproject.toml
+$(READY): requirements.txt pyproject.toml setup.py
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $$(grep '^torch==' requirements.txt)
 	$(BIN)/pip install --quiet --requirement requirements.txt

@@ -12,13 +12,17 @@ snapshot-paths: []
 flags:
   send_anonymous_usage_stats: false
 
-# Everything in the `knockon_working` schema is dropped before publishing.
+on-run-start:
+  - "{{ define_changes() }}; {{ define_ledger() }}"
+
+# Each layer reads only itself and those above it. The `knockon_working` schema is dropped before publishing.
 models:
   knockon:
     staging: {+schema: knockon_working, +materialized: view}
     intermediate: {+schema: knockon_working, +materialized: view}
-    marts: {+schema: marts, +materialized: table, +persist_docs: {relation: true, columns: true}}
-    ops: {+schema: ops, +materialized: table, +persist_docs: {relation: true, columns: true}}
+    marts: {+schema: marts, +materialized: table, +persist_docs: &documented {relation: true, columns: true}}
+    features: {+schema: marts, +materialized: view, +persist_docs: *documented}
+    ops: {+schema: ops, +materialized: table, +persist_docs: *documented}
 
 seeds:
-  knockon: {+schema: knockon_working}
+  knockon: {+schema: raw, +persist_docs: *documented}

@@ -6,8 +6,9 @@ knockon:
       type: duckdb
       path: "{{ env_var('KNOCKON_DBT_DATABASE', 'scratch.duckdb') }}"
       threads: 2
+      settings:
+        fsync_mode: none
       config_options:
         storage_compatibility_version: v1.0.0
-        disabled_compression_methods: fsst
         autoinstall_known_extensions: false
         memory_limit: "{{ env_var('KNOCKON_DBT_MEMORY', '3GB') }}"

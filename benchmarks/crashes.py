@@ -17,7 +17,7 @@ from pathlib import Path
 import duckdb
 from measuring import KNOCKON, knockon, print_table
 
-from knockon.flows.cli import app
+from knockon.cli.main import Call, app
 
 
 def contents(workspace: Path) -> list[tuple]:
@@ -35,7 +35,7 @@ def contents(workspace: Path) -> list[tuple]:
 def next_command(workspace: Path, *arguments: object) -> None:
     """In this process, where dbt stays warm."""
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        app(["-w", str(workspace), *map(str, arguments)], standalone_mode=False)
+        app(["-w", str(workspace), *map(str, arguments)], standalone_mode=False, obj=Call())
 
 
 def main(folder: Path, kills: int) -> None:

@@ -15,15 +15,15 @@ from pathlib import Path
 import numpy as np
 from measuring import print_table
 
-from knockon.flows.forecasts import find_airport
-from knockon.flows.optimize import read_runway, read_schedule
-from knockon.flows.session import open_session
-from knockon.flows.twin import TwinJob
+from knockon.flows.forecasting import find_airport
+from knockon.flows.jobs.optimize import read_runway, read_schedule
+from knockon.flows.jobs.twin import Twin
+from knockon.flows.performing import open_session
 from knockon.ml.optimize.job import SHIFT_MIN, propose
 from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.settings import OptimizeSettings
 from knockon.ml.optimize.swarm import greedy, search
-from knockon.warehouse.workspace import Workspace
+from knockon.warehouse.store.workspace import Workspace
 
 SETTINGS = OptimizeSettings()
 DAYS = """
@@ -70,7 +70,9 @@ def compare(problem: Problem) -> tuple[float, ...]:
 if __name__ == "__main__":
     with open_session(Workspace(Path(sys.argv[1]))) as session:
         airport, comparisons, gains = find_airport(session, "ATL"), [], {}
-        stored = TwinJob(["ATL"], retrain=False).models(session, [airport])[airport].content(session)
+        stored = (
+            Twin(airport="ATL", retrain=False).models(session, [airport], is_borrowing=True)[airport].content(session)
+        )
         for day in session.query(DAYS)["flight_date"]:
             start = airport.utc(datetime(day.year, day.month, day.day, 14))
             schedule, runway = (

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from prefect import flow
 
-from knockon.flows.options import prepare_process
-from knockon.flows.orchestration import reported
-from knockon.warehouse.workspace import Workspace
+from knockon.flows.commands.refresh import Refresh
+from knockon.flows.orchestration.connecting import reported
+from knockon.flows.process import prepare_process
+from knockon.warehouse.store.workspace import Workspace
 
 
 @flow(persist_result=False)
 def refresh(workspace: str) -> None:
     """Fetch, load the inbox and run the jobs that this workspace's knockon.toml lists."""
-    place = Workspace(Path(workspace))
-    prepare_process(place)
-    from knockon.flows.refresh import RefreshJob
-    from knockon.flows.session import open_session
+    prepare_process()
+    from knockon.flows.performing import run_alone
 
-    with reported("refresh"), open_session(place) as session:
-        os.chdir(place.root)  # A worker starts anywhere, and a job's line may name a file.
-        RefreshJob.of(place)(session)
+    place = Workspace(Path(workspace))
+    place.create()
+    os.chdir(place.root)  # A worker starts anywhere, and a job's line may name a file.
+    print(reported("refresh", lambda: run_alone(Refresh(), place)), flush=True)

@@ -1,66 +1,95 @@
-"""Options that several commands share, and the way a command runs its job."""
+"""How a command declares an option, and the options that several share."""
 
-import gc
-import os
-from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
-import typer
-
-from knockon.warehouse.workspace import Workspace
-
-if TYPE_CHECKING:
-    from knockon.flows.period import Period
-    from knockon.flows.session import Job
+from knockon.warehouse.errors import WrongCall
 
 Checked = TypeVar("Checked")
 
-DATE: dict[str, Any] = {"formats": ["%Y-%m-%d"], "metavar": "YYYY-MM-DD"}
-From = Annotated[datetime | None, typer.Option("--from", help="First date.", **DATE)]
-To = Annotated[datetime | None, typer.Option("--to", help="Last date, inclusive.", **DATE)]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, show_default=False, help="Seed of the random numbers.")]
-AsPublished = Annotated[bool, typer.Option("--as-published", help="Follow the paper's own recipe, for comparison.")]
-Airport = Annotated[str, typer.Option(metavar="CODE", help="The airport.")]
-Airports = Annotated[list[str], typer.Option("--airport", metavar="CODE", help="The airport; repeatable.")]
-LOCAL_TIME: dict[str, Any] = {
-    "formats": [f"%Y-%m-%d{time}" for time in (" %H:%M", "T%H:%M", " %H:%M:%S", "T%H:%M:%S", "")],
-    "metavar": "LOCAL_TIME",
-}
+
+@dataclass(frozen=True)
+class Option:
+    """Goes with a field's type, in `Annotated`. The field's name is the keyword in Python, and gives the flag."""
+
+    help: str
+    metavar: str | None = None
+    parse: Callable[[Any], Any] | None = None  # From what is typed, or passed in Python. It raises ValueError.
+    is_repeatable: bool = False
+    least: float | None = None
+    most: float | None = None
+    aliases: tuple[str, ...] = ()
+    is_typed: bool = True  # False if only Python has a use for it.
 
 
-def _instant(text: str) -> datetime:
+class Frame(Protocol):
+    """A pandas, Polars or Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def day(value: date | str) -> date:
+    if isinstance(value, date):
+        return value.date() if isinstance(value, datetime) else value
     try:
-        instant = datetime.fromisoformat(text)
+        return datetime.strptime(value, "%Y-%m-%d").date()
     except ValueError:
-        raise typer.BadParameter("write an instant as 2024-06-28T19:00. It is in UTC unless it has an offset") from None
-    return instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant
+        raise ValueError("write a date as 2024-06-28") from None
 
 
-INSTANT: dict[str, Any] = {"parser": _instant, "metavar": "INSTANT"}
-AsOf = Annotated[datetime | None, typer.Option(help="Forecast from then. Default: where the data ends.", **LOCAL_TIME)]
-Retrain = Annotated[
-    bool | None,
-    typer.Option(
-        "--retrain/--no-retrain", help="Train anew or use the stored model. Default: train, except in a refresh."
-    ),
-]
-DateOrder = Annotated[
-    Literal["day-first", "month-first"] | None, typer.Option(help="For a file whose dates could be either.")
-]
+def clock_time(value: date | str) -> datetime:
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime.combine(value, time())
+    with suppress(ValueError):
+        return datetime.fromisoformat(value)
+    for form in ("%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d"):  # These take 9:00 for 09:00.
+        with suppress(ValueError):
+            return datetime.strptime(value.replace("T", " "), form)
+    raise ValueError("write a time as 2024-06-28T19:00")
 
 
-def new_app(**options: Any) -> typer.Typer:
-    # Rich's help would double the time that `--help` takes.
-    return typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, **options)
+def instant(value: date | str) -> datetime:
+    """In UTC, unless it has an offset."""
+    moment = clock_time(value)
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
-def period_of(first: datetime | None, last: datetime | None) -> "Period":
-    from knockon.flows.period import Period
+def path(value: str | PathLike[str]) -> Path:
+    return Path(value).expanduser()
 
-    if first and last and first > last:
-        raise typer.BadParameter("--from is after --to")
-    return Period(first.date() if first else None, last.date() if last else None)
+
+def path_or_frame(value: Any) -> Path | Frame:
+    if isinstance(value, str | PathLike):
+        return path(value)
+    if not hasattr(type(value), "__arrow_c_stream__"):
+        raise ValueError(f"give a path, or a pandas, Polars or Arrow frame, not {type(value).__name__}")
+    return value
+
+
+def one_or_more(parse: Callable[[Any], Checked]) -> Callable[[Any], list[Checked]]:
+    def each(value: Any) -> list[Checked]:
+        is_one = isinstance(value, str) or not isinstance(value, Iterable) or hasattr(type(value), "columns")
+        return [parse(item) for item in ([value] if is_one else value)]
+
+    return each
+
+
+texts = one_or_more(str)
+
+
+def assignments(value: Mapping[str, float] | Sequence[str] | None) -> dict[str, float]:
+    if isinstance(value, Mapping):
+        return {name: float(number) for name, number in value.items()}
+    matches = [re.fullmatch(r"(\w+)=(-?\d+(?:\.\d+)?)", text) for text in texts(value or ())]
+    if not all(matches):
+        raise ValueError("write it as name=number")
+    return {match[1]: float(match[2]) for match in matches if match}
 
 
 def checked(model: Callable[..., Checked], **options: Any) -> Checked:
@@ -72,32 +101,15 @@ def checked(model: Callable[..., Checked], **options: Any) -> Checked:
     try:
         return model(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
-        raise typer.BadParameter(explain(error)) from error
+        raise WrongCall(explain(error)) from error
 
 
-def prepare_process(workspace: Workspace) -> None:
-    """Comes before the libraries that read these are imported."""
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(workspace.private / "compiled"))
-    # On a busy machine, OpenMP threads that spin while they wait make training many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # Imports make millions of objects and no garbage, so frequent collections only slow them.
-    gc.set_threshold(200_000, 20, 20)
-
-
-def perform(context: typer.Context, job: "Job", is_flow: bool = False) -> None:
-    """Run a job in a session of its own. `refresh` passes a list in place of a workspace, to collect it instead."""
-    from knockon.flows.session import open_session
-    from knockon.flows.settings import read_settings
-
-    def work() -> None:
-        with open_session(context.obj) as session:
-            job(session)
-
-    if isinstance(context.obj, list):
-        context.obj.append(job)
-    elif is_flow or os.environ.get("PREFECT_API_URL") or read_settings(context.obj).cluster.address:
-        from knockon.flows.orchestration import as_flow
-
-        as_flow(context.obj, context.info_name or "job", work)
-    else:
-        work()
+AnyPath = str | PathLike[str]
+Moment = datetime | str
+Texts = str | Sequence[str]
+From = Annotated[date | str | None, Option("First date.", "YYYY-MM-DD", day)]
+To = Annotated[date | str | None, Option("Last date, inclusive.", "YYYY-MM-DD", day)]
+Seed = Annotated[int, Option("Seed of the random numbers.", least=0, most=2**31 - 1)]
+AsPublished = Annotated[bool, Option("Follow the paper's own recipe, for comparison.")]
+DateOrder = Annotated[Literal["day-first", "month-first"] | None, Option("For a file whose dates could be either.")]
+Out = Annotated[AnyPath, Option("Where to write the files.", "DIR", path)]

@@ -1,38 +1,28 @@
-"""What a command that writes holds while it works: the lock, the draft, the settings and the cluster."""
+"""What a step works with: the draft, the settings, and the ledger of runs."""
 
-import logging
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
-import polars as pl
-
-from knockon.flows.cluster import using_cluster
+from knockon.flows.findings import Finding
 from knockon.flows.period import ALL_DAYS, Period
-from knockon.flows.settings import Settings, read_settings, write_starter_settings
-from knockon.warehouse.errors import UserError, explaining
-from knockon.warehouse.publishing import Draft, drafting
-from knockon.warehouse.workspace import Workspace, set_scope
+from knockon.flows.progress import say
+from knockon.warehouse.errors import KnockonError, PassingError
+from knockon.warehouse.store.workspace import Workspace, set_scope
 
-# What is printed is also logged, for Prefect: progress as DEBUG and summaries as INFO.
-LOG = logging.getLogger("knockon")
-LOG.setLevel(logging.DEBUG)
-LOG.propagate = False
-_NOTABLE_COPY_S = 1
+if TYPE_CHECKING:  # Every job imports this module, even for `--help`.
+    import polars as pl
+
+    from knockon.flows.ledger.run import Recorded, Run, Work
+    from knockon.flows.settings import Settings
+    from knockon.warehouse.store.publishing import Draft
+
 # The views' longest window is 15 days. An aircraft idle for longer than this counts as new.
 REACH_BACK, _REACH_ON = timedelta(20), timedelta(3)
-
-
-def say(progress: str) -> None:
-    print(f"{progress} …", file=sys.stderr, flush=True)
-    LOG.debug(progress)
-
-
-def tell(summary: str) -> None:
-    print(summary, flush=True)
-    LOG.info(summary)
 
 
 @dataclass
@@ -40,16 +30,19 @@ class Session:
     workspace: Workspace
     settings: Settings
     draft: Draft
-    # Printed once the draft is published, so that no summary describes what did not happen.
-    summaries: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    # Each runs on the published file, while the lock is still held, and returns its summary.
-    afterwards: list[Callable[[], str]] = field(default_factory=list)
-    # A refresh leaves out the jobs whose results are up to date.
+    # Findings are told once the draft is published, so that none describes what did not happen.
+    findings: list[Finding] = field(default_factory=list)
+    told: list[Finding] = field(default_factory=list)
+    failures: list[KnockonError] = field(default_factory=list)  # Those that need not stop the rest.
+    run_ids: list[str] = field(default_factory=list)
+    frames: dict[str, pl.DataFrame] = field(default_factory=dict)  # For the result of a step that is no job.
+    # Each runs on the published file, while the lock is still held.
+    afterwards: dict[str, Callable[[], None]] = field(default_factory=dict)
+    # A refresh leaves out the jobs whose results are up to date, and tries again what may pass.
     is_refresh: bool = False
     as_of: datetime | None = None  # UTC.
 
-    def known_at(self, instant: datetime | None) -> "Session":
+    def known_at(self, instant: datetime | None) -> Session:
         """The same session, whose queries of the views see only what had happened by then."""
         return replace(self, as_of=instant)
 
@@ -63,39 +56,48 @@ class Session:
         )
         return connection.sql(sql, params=parameters or None).pl()
 
+    def update_marts(self, needs_data: bool = True) -> None:
+        """Have the marts agree with the settings as they are now."""
+        from knockon.warehouse.build.building import build_marts
+
+        if needs_data and self.draft.is_empty:
+            raise KnockonError(f"{self.workspace.root} has no data yet. Start with `knockon load`.")
+        build_marts(self.draft, self.settings, say)
+
+    def record(self, run: Run, work: Work) -> Recorded:
+        """Do the work, store its tables under a new run id, and note its findings or its failure."""
+        from knockon.flows.ledger.recording import record_each
+
+        [recorded] = record_each(self, [(run, lambda: work)], map)
+        self.findings += recorded.findings
+        return recorded
+
+    def task(self, name: str, work: Callable[[], object]) -> None:
+        """Do the work, as a task if this is a flow. It fails as one if the work raises or notes a failure."""
+        from knockon.flows.orchestration.tasks import as_task
+
+        before, settings = len(self.failures), self.settings.refresh
+
+        def attempt() -> None:
+            del self.failures[before:]  # Those of an earlier attempt.
+            work()
+            if noted := self.failures[before:]:
+                may_pass = any(isinstance(failure, PassingError) for failure in noted)
+                raise (_NotedPassing if may_pass else _Noted)("\n".join(map(str, noted)))
+
+        with suppress(_Noted):
+            as_task(name, attempt, settings.retries if self.is_refresh else 0, settings.retry_delay_s)
+
     def publish(self) -> None:
-        self.draft.publish()
-        while self.summaries:
-            tell(self.summaries.pop(0))
-
-    def report_afterwards(self) -> None:
-        from knockon.flows.reporting import write_report
-
-        self.afterwards.append(lambda: write_report(self.workspace, "\n".join(self.failures)))
+        if self.draft.has_changes:
+            self.task("publish", self.draft.publish)
+        self.told += self.findings
+        self.findings.clear()
 
 
-Job = Callable[[Session], None]
+class _Noted(KnockonError):
+    """Fails a task, once the session has noted why."""
 
 
-@contextmanager
-def open_session(workspace: Workspace) -> Iterator[Session]:
-    """Publish at the end. Failures that the session noted are raised after that."""
-    settings = read_settings(workspace)
-    try:
-        with explaining(), drafting(workspace, settings.memory, say) as draft, using_cluster(settings.cluster):
-            write_starter_settings(workspace)
-            session = Session(workspace, settings, draft)
-            yield session
-            session.publish()
-            if draft.copying_s >= _NOTABLE_COPY_S:
-                tell(f"Copying the warehouse to publish it took {draft.copying_s:.1f} s.")
-            draft.close()
-            for step in session.afterwards:
-                tell(step())
-        if session.failures:
-            raise UserError("\n".join(session.failures))
-    except Exception as error:
-        with suppress(OSError):  # The disk may be full, or the workspace missing.
-            workspace.last_failure.write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {error}", encoding="utf-8")
-        raise
-    workspace.last_failure.unlink(missing_ok=True)
+class _NotedPassing(_Noted, PassingError):
+    pass

@@ -2,18 +2,17 @@
 
 import tomllib
 from datetime import datetime
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, create_model
 
-from knockon.ml.copula.settings import CopulaSettings
-from knockon.ml.network.settings import NetworkSettings
-from knockon.ml.optimize.settings import OptimizeSettings
-from knockon.ml.taxi.settings import TaxiSettings
-from knockon.ml.twin.settings import TwinSettings
-from knockon.warehouse.errors import UserError
+from knockon.flows.declaring import Job, commands
+from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.settings import Section, WarehouseSettings, Zone
-from knockon.warehouse.workspace import Workspace
+from knockon.warehouse.store.workspace import Workspace
+
+Model = TypeVar("Model")
 
 _STARTER = """\
 # Every setting has a default. docs/settings.md lists them.
@@ -39,12 +38,14 @@ def _valid_cron(expression: str) -> str:
 
 
 class RefreshSettings(Section):
-    fetch: list[str] = []  # noqa: RUF012
-    jobs: list[str] = ["network"]  # noqa: RUF012
+    fetch: list[str] = []
+    jobs: list[str] = ["network"]
     cron: Annotated[str, AfterValidator(_valid_cron)] = "0 6 * * *"
     timezone: Zone = "UTC"
     settle_s: float = Field(default=5, ge=0, le=3600)
     export: str | None = None
+    retries: int = Field(default=2, ge=0, le=10)
+    retry_delay_s: float = Field(default=30, ge=0, le=3600)
 
 
 class ClusterSettings(Section):
@@ -55,23 +56,30 @@ class ClusterSettings(Section):
 class Settings(WarehouseSettings):
     refresh: RefreshSettings = RefreshSettings()
     cluster: ClusterSettings = ClusterSettings()
-    copula: CopulaSettings = CopulaSettings()
-    taxi: TaxiSettings = TaxiSettings()
-    twin: TwinSettings = TwinSettings()
-    optimize: OptimizeSettings = OptimizeSettings()
-    network: NetworkSettings = NetworkSettings()
+
+    def of(self, model: type[Model]) -> Model:
+        """A job's section."""
+        return next(section for _, section in self if isinstance(section, model))
+
+
+@cache
+def all_settings() -> type[Settings]:
+    """With a section for each job that declares one."""
+    jobs = {job.identifier(): job for job in commands().values() if issubclass(job, Job)}
+    sections: dict[str, Any] = {name: (model, model()) for name, job in jobs.items() if (model := job.settings_model())}
+    return create_model("Settings", __base__=Settings, **sections)
 
 
 def read_settings(workspace: Workspace) -> Settings:
     file = workspace.settings_file
     if not file.exists():
-        return Settings()
+        return all_settings()()
     try:
-        return Settings.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        return all_settings().model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{file} is not valid TOML: {error}.") from error
+        raise KnockonError(f"{file} is not valid TOML: {error}.") from error
     except ValidationError as error:
-        raise UserError(f"{file}: {explain(error)}") from error
+        raise KnockonError(f"{file}: {explain(error)}") from error
 
 
 def write_starter_settings(workspace: Workspace) -> None:

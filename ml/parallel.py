@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
+
+from knockon.ml.progress import tracked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,7 +29,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: st
     try:
         with _libraries().limit(limits=1, user_api="blas"):
             results = pool.map(work, items)
-            return list(tqdm(results, label, len(items), leave=False, disable=None if label else True))
+            return list(tracked(results, label, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
 

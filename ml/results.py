@@ -2,20 +2,38 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+
+FLIGHT_NAME = pl.concat_str("carrier", "flight_number", ignore_nulls=True)
 
 
 class UnusableInput(Exception):
     """The data cannot give what was asked for. The message says what to change."""
 
 
+class Found(NamedTuple):
+    """Something worth telling, as data. The job's `wording` has a sentence for each kind."""
+
+    kind: str
+    facts: dict[str, Any]
+    rows: list[dict[str, Any]] | None
+
+
 @dataclass
 class JobResult:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     metrics: list[dict[str, Any]] = field(default_factory=list)
-    summary: list[str] = field(default_factory=list)
+    findings: list[Found] = field(default_factory=list)
+
+    def find(self, kind: str, rows: pl.DataFrame | None = None, /, **facts: Any) -> None:
+        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in facts.items()}
+        self.findings.append(Found(kind, plain, None if rows is None else rows.to_dicts()))
+
+    def find_first(self, kind: str, /, **facts: Any) -> None:
+        self.findings.insert(0, Found(kind, facts, None))
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         if not rows.is_empty():

@@ -46,9 +46,4 @@ def _panel(warehouse: Warehouse, run: Row) -> Panel:
         Figure("Boarding an A320", "Means, with lines from the 10th to the 90th percentile.", strategies, times),
         Figure("Forecasting its end", "On held-out boardings.", warehouse.rows(_ERRORS), errors),
     ]
-    best, worst = strategies.values[0], strategies.values[-1]
-    finding = (
-        f"Boarding takes from {best['mean_min']:.1f} minutes ({best['strategy']}) "
-        f"to {worst['mean_min']:.1f} ({worst['strategy']})."
-    )
-    return Panel("", parts, [finding], [run])
+    return Panel("", parts, warehouse.headlines(run), [run])

@@ -53,7 +53,7 @@ def copula_section(warehouse: Warehouse) -> Section:
         table = Table(
             "Planned flights most likely to arrive late", "Late is 15 minutes or more.", warehouse.rows(_RISKIEST)
         )
-        scenarios.append(Panel("Planned flights", [table], runs=[run]))
+        scenarios.append(Panel("Planned flights", [table], warehouse.headlines(run), [run]))
     return Section(
         "Flights",
         "How late will a flight leave and arrive, in this weather?",
@@ -84,7 +84,7 @@ def _by_end(name: str, title: str) -> alt.Chart:
 
 
 def _fit(warehouse: Warehouse, run: Row) -> Panel:
-    fits, metrics = warehouse.rows(_FITS), warehouse.metrics(run)
+    fits = warehouse.rows(_FITS)
     strengths = alt.Scale(domain=["constant", "varying"], range=[GREY, BLUE])
     families = (
         chart()
@@ -116,20 +116,11 @@ def _fit(warehouse: Warehouse, run: Row) -> Panel:
             alt.Tooltip("observed_pct:Q", format=".1f"),
         ],
     )
-    dependence, findings = "On held-out days, over taking the two delays as independent.", []
+    dependence = "On held-out days, over taking the two delays as independent."
     for best in (row for row in fits.values if row["is_selected"]):
         dependence += (
             f" {best['family'].title()} is chosen. Kendall's tau runs from {best['kendall_tau_low']:.2f} "
             f"to {best['kendall_tau_high']:.2f} over 90% of flights."
-        )
-        findings.append(
-            f"Departure and arrival delay go together, with a Kendall's tau of {best['kendall_tau']:.2f} once "
-            "their known causes are taken out."
-        )
-    if (loss := metrics.get(("predict", "arrival late", "log_loss"))) is not None:
-        findings.append(
-            f"On later days, the chances of arriving late have a log loss of {loss:.3f}, against "
-            f"{metrics['training rate', 'arrival late', 'log_loss']:.3f} for giving every flight the usual rate. Lower is better."
         )
     parts: list[Figure | Table] = [
         Figure(
@@ -149,16 +140,11 @@ def _fit(warehouse: Warehouse, run: Row) -> Panel:
             calibration,
         ),
     ]
-    return Panel("The model", parts, findings, [run])
+    return Panel("The model", parts, warehouse.headlines(run), [run])
 
 
 def _scenarios(warehouse: Warehouse, run: Row) -> Panel:
     rows, alike = (warehouse.rows(sql, selection=run["subject"]) for sql in (_SCENARIOS, _ALIKE))
-    calm, worst = (pick(rows.values, key=lambda row: row["Arriving late"]) for pick in (min, max))
-    finding = (
-        f"For {run['subject']}, the modelled chance of arriving late runs from {calm['Arriving late']:.0f}% in the scenario "
-        f"“{calm['scenario']}” to {worst['Arriving late']:.0f}% in “{worst['scenario']}”."
-    )
     parts: list[Figure | Table] = [
         Figure(
             f"Weather scenarios for {run['subject']}",
@@ -173,4 +159,4 @@ def _scenarios(warehouse: Warehouse, run: Row) -> Panel:
             False,
         ),
     ]
-    return Panel(run["subject"], parts, [finding], [run])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run])

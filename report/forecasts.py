@@ -130,12 +130,7 @@ def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
     for forecast in forecasts:
         coming = warehouse.rows(_TAXI_COMING, run=forecast["run_id"])
         parts.append(Table("The coming slices", f"{_as_of(warehouse, forecast)} With 80% intervals.", coming, False))
-    error = {row["model"]: row["mae_min"] for row in errors.values}
-    finding = (
-        f"At {run['subject']}, taxi-out forecasts miss by {error['default']:.2f} minutes on later days, against "
-        f"{error['hour_median']:.2f} for the usual time at that hour."
-    )
-    return Panel(run["subject"], parts, [finding], [run, *forecasts])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run, *forecasts])
 
 
 def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
@@ -155,10 +150,7 @@ def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
             tooltip=["model:N", "hours_ahead:Q", alt.Tooltip("mae_min:Q", format=".2f")],
         )
     )
-    error, usual, coverage = (
-        metrics[model, "departure_delay 60 min", name]
-        for model, name in (("default", "mae_min"), ("hour_median", "mae_min"), ("default", "coverage"))
-    )
+    coverage = metrics["default", "departure_delay 60 min", "coverage"]
     parts: list[Figure | Table] = [
         Figure(
             "The last three test days",
@@ -182,11 +174,7 @@ def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
                 _against_actual(coming, unit),
             )
         )
-    finding = (
-        f"At {run['subject']}, delay forecasts for an hour ahead miss by {error:.1f} minutes on later days, "
-        f"against {usual:.1f} for the usual delay at that hour."
-    )
-    return Panel(run["subject"], parts, [finding], [run, *forecasts])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run, *forecasts])
 
 
 def _against_actual(rows: Rows, unit: str) -> alt.LayerChart:

@@ -49,7 +49,7 @@ def _panel(warehouse: Warehouse, run: Row) -> Panel:
     method = run["subject"]
     links, airports = (warehouse.rows(sql, method=method) for sql in (_LINKS, _AIRPORTS))
     if not airports.values:
-        return Panel(method.upper(), [], [f"{method.upper()}: {run['summary'].splitlines()[-1]}"], [run])
+        return Panel(method.upper(), [], warehouse.headlines(run), [run])
     tooltip = ["airport:N", "name:N", "in_degree:Q", "out_degree:Q", alt.Tooltip("flights_a_day:Q", format=",.0f")]
     dots = chart().mark_circle(size=55, opacity=0.6, color=BLUE).encode(tooltip=tooltip)
     whole = alt.Axis(tickMinStep=1, format="d")
@@ -93,33 +93,8 @@ def _panel(warehouse: Warehouse, run: Row) -> Panel:
             False,
         ),
     ]
-    placebo = warehouse.metrics(run).get((method, None, "placebo_edges"))
     parts = [_map(airports, links), *plots] if links.values else []
-    return Panel(method.upper(), parts, _findings(method, links.values, airports.values, placebo), [run])
-
-
-def _findings(method: str, links: list[Row], airports: list[Row], placebo: float | None) -> list[str]:
-    found = f"{method.upper()} finds {len(links):,} links along which delay spreads, among {len(airports)} airports."
-    if placebo is None:
-        found += " The period is too short for a placebo."
-    else:
-        found += f" Its placebo, in which no link can be real, finds {placebo:,.0f}"
-        found += ": too many to trust this network." if placebo > max(0.1 * len(links), 2) else "."
-    if not links:
-        return [found]
-    if all(link["trust"] == "weak" for link in links):
-        return [
-            found,
-            "All are weak: they seldom recur or lie on no flown route, so suspect shared weather or airspace.",
-        ]
-    spreader, link = max(airports, key=lambda airport: airport["out_degree"]), links[0]
-    top = f"{spreader['airport']} passes delay to the most airports: {spreader['out_degree']}."
-    if link["carried_delay_min"]:
-        top += (
-            f" Aircraft carry the most from {link['cause']} to {link['effect']}: {link['carried_delay_min']:,} minutes,"
-            f" with a lag of {link['lag_min']:.0f} minutes."
-        )
-    return [found, top]
+    return Panel(method.upper(), parts, warehouse.headlines(run), [run])
 
 
 def _map(airports: Rows, links: Rows) -> Figure:

@@ -16,13 +16,16 @@ from knockon.report.quality import quality_section
 from knockon.report.schedule import schedule_section
 
 
-def render_report(connection: DuckDBPyConnection, name: str, failure: str | None, vega: str) -> str:
-    """`failure` is what went wrong in the last command, if anything did, and `vega` is from `vega_script`."""
+def render_report(connection: DuckDBPyConnection, name: str, failure: str | None, vega: str, coverage: str) -> str:
+    """`failure` is what went wrong in the last command, if anything did, and `vega` is from `vega_script`.
+
+    `coverage` is the relation that has each day's rows.
+    """
     warehouse = Warehouse(connection)
     is_simulated = bool(warehouse.one("select bool_or(is_simulated) as found from ops.files")["found"])
     jobs = (network_section, copula_section, taxi_section, twin_section, schedule_section, boarding_section)
     sections = [delay_section(warehouse, is_simulated), *(section(warehouse) for section in jobs)]
-    sections.append(quality_section(warehouse, is_simulated))
+    sections.append(quality_section(warehouse, is_simulated, coverage))
     environment = Environment(
         loader=PackageLoader("knockon.report"),
         autoescape=True,

@@ -38,6 +38,13 @@ class Warehouse:
     def runs(self, job: str) -> list[Row]:
         return self.rows("from latest.runs where job = {job} order by subject", job=job).values
 
+    def headlines(self, run: Row) -> list[str]:
+        """In the words that the terminal showed. A run from before results.findings has only its summary."""
+        is_stored = self.one("from duckdb_tables() where schema_name = 'results' and table_name = 'findings'")
+        found = "select sentence from results.findings where run_id = {run} and is_headline order by position"
+        rows = self.rows(found, run=run["run_id"]).values if is_stored else []
+        return [row["sentence"] for row in rows] or [run["summary"]]
+
     def metrics(self, run: Row) -> dict[tuple[str, str | None, str], float]:
         """By model, slice and name."""
         found = self.rows("from results.metrics where run_id = {run}", run=run["run_id"]).values

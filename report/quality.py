@@ -4,13 +4,7 @@ import altair as alt
 
 from knockon.report.parts import BLUE, Figure, Panel, Section, Table, Warehouse, chart
 
-_DAYS = """
-    select 'Flights' as data, flight_date as day, count(*) as row_count from marts.flights group by all
-    union all select 'Weather', hour_utc::date, count(*) from marts.weather_hourly group by all
-    union all select 'Forecasts', issued_at_utc::date, count(*) from marts.taf_periods group by all
-    union all select 'ASPM', local_date, count(*) from marts.aspm_hourly group by all
-    union all select 'Surface', local_date, count(*) from marts.surface_movements group by all
-"""
+_DAYS = "select data, day, row_count from {} where day is not null"
 _FILES = """
     select kind, count(*) as files, sum(rows_read) as rows_read, sum(rows_loaded) as loaded,
         sum(rows_duplicate) as duplicate, sum(rows_rejected) as rejected, max(loaded_at_utc) as last_load_utc
@@ -40,8 +34,8 @@ _FAILURES = """
 """
 
 
-def quality_section(warehouse: Warehouse, is_simulated: bool) -> Section:
-    days, files, checks, failures = map(warehouse.rows, (_DAYS, _FILES, _CHECKS, _FAILURES))
+def quality_section(warehouse: Warehouse, is_simulated: bool, coverage_relation: str) -> Section:
+    days, files, checks, failures = map(warehouse.rows, (_DAYS.format(coverage_relation), _FILES, _CHECKS, _FAILURES))
     coverage = (
         chart()
         .transform_joinaggregate(most="max(row_count)", groupby=["data"])

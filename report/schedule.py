@@ -1,7 +1,5 @@
 """The schedule before and after its proposed moves."""
 
-import json
-
 import altair as alt
 
 from knockon.report.parts import GREY, ORANGE, Figure, Panel, Row, Section, Table, Warehouse, chart
@@ -31,14 +29,6 @@ def schedule_section(warehouse: Warehouse) -> Section:
 
 def _plan(warehouse: Warehouse, run: Row) -> Panel:
     slots, moves = (warehouse.rows(sql, airport=run["subject"]) for sql in (_SLOTS, _MOVES))
-    start, metrics = json.loads(run["parameters"])["start"][:16], warehouse.metrics(run)
-    finding = run["summary"].splitlines()[-1]  # Says why nothing is moved.
-    if moves.values:
-        finding = (
-            f"Moving {len(moves.values)} flights at {run['subject']} would save {metrics['twin', 'proposed', 'saving_min']:,.0f} "
-            f"minutes by the twin, and {metrics['queue', 'proposed', 'saving_min']:,.0f} by a separate queue "
-            "model. Both are modelled, not observed."
-        )
     parts: list[Figure | Table] = [
         Figure("Departures", "Scheduled in each half hour.", slots, _before_and_after("departures_{}", "Flights")),
         Figure("Arrivals", "Scheduled in each half hour.", slots, _before_and_after("arrivals_{}", "Flights")),
@@ -50,7 +40,7 @@ def _plan(warehouse: Warehouse, run: Row) -> Panel:
         ),
         Table("The moves", "Connections, crews and gates are not modelled.", moves, False),
     ]
-    return Panel(run["subject"], parts, [f"{finding} This is for the six hours from {start}, local time."], [run])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run])
 
 
 def _before_and_after(column: str, unit: str) -> alt.Chart:

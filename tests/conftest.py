@@ -6,16 +6,27 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from unittest import mock
+from urllib.parse import urlparse
 
 import duckdb
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
-from knockon.flows import cli, orchestration, refresh
+from knockon.cli import main as cli
+from knockon.flows import performing
+from knockon.flows.process import prepare_process
+from knockon.warehouse.build import building
+from knockon.warehouse.store import workspace as workspaces
+from knockon.warehouse.validation import validate
+from knockon.warehouse.workers import stop_workers
 
+prepare_process()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -60,8 +71,10 @@ def dbt(database, *command):
 
 def assert_equals_a_full_rebuild(workspace, folder):
     folder.mkdir()
-    rebuilt = shutil.copy(workspace.published, folder / "scratch.duckdb")
-    dbt(rebuilt, "build", "--resource-types", "model", "seed")
+    rebuilt = shutil.copy(workspace.published, folder / "warehouse.duckdb")
+    # Plain `dbt build`, with every day counting as changed, but in the process that has already parsed the project.
+    building._DBT.start("prepare", str(folder))
+    building._DBT.ask("build", str(folder), str(rebuilt), "1GB")
     with duckdb.connect() as connection:
         connection.execute(
             f"attach '{workspace.published}' as ours (read_only); attach '{rebuilt}' as whole (read_only)"
@@ -92,14 +105,11 @@ class Workspace:
     def run(self, *arguments, expect=0):
         out, err = io.StringIO(), io.StringIO()
         with (
-            mock.patch("sys.argv", ["knockon", "-w", str(self.root), *map(str, arguments)]),
-            mock.patch("gc.freeze"),
-            mock.patch("signal.signal"),
             contextlib.redirect_stdout(out),
             contextlib.redirect_stderr(err),
             pytest.raises(SystemExit) as stop,
         ):
-            cli.main()
+            cli.run(["-w", str(self.root), *map(str, arguments)])
         assert stop.value.code == expect, err.getvalue()
         return Outcome(stop.value.code, out.getvalue(), err.getvalue())
 
@@ -123,12 +133,56 @@ class Workspace:
         return path
 
     def copy(self, root):
-        shutil.copytree(self.root, root)
+        shutil.copytree(self.root, root, ignore=shutil.ignore_patterns("dbt"), dirs_exist_ok=True)
         return Workspace(root)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that neither of pytest's processes is left to finish one alone."""
+    first = ["test_report", "test_serve", "test_known", "test_docs", "test_cluster"]
+    items.sort(key=lambda item: first.index(item.path.stem) if item.path.stem in first else len(first))
+
+
+def pytest_sessionfinish():
+    stop_workers()
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """Builds a workspace in whichever of pytest's processes asks for it first. Tests that write take a copy."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def built(name, build):
+        workspace, mark = Workspace(shared / name), shared / f"{name}.built"
+        with FileLock(shared / f"{name}.lock"):
+            if not mark.exists():
+                shutil.rmtree(workspace.root, ignore_errors=True)
+                build(workspace)
+                mark.touch()
+        return workspace
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def _blank(built_once):
+    def build(workspace):
+        with performing.open_session(workspaces.Workspace(workspace.root)) as session:
+            session.update_marts(needs_data=False)
+
+    return built_once("blank", build)
+
+
 @pytest.fixture
-def workspace(tmp_path):
+def workspace(_blank, tmp_path):
+    """One with tables but no rows, which spares dbt's first run."""
+    return _blank.copy(tmp_path / "workspace")
+
+
+@pytest.fixture
+def absent(tmp_path):
+    """A workspace that does not exist yet."""
     return Workspace(tmp_path / "workspace")
 
 
@@ -140,10 +194,11 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def _small(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("small"))
-    workspace.run("load", workspace.write("first.csv", HEADER, flight(number=1), flight(number=2)))
-    return workspace
+def _small(built_once, _blank):
+    def build(workspace):
+        _blank.copy(workspace.root).run("load", workspace.write("first.csv", HEADER, flight(), flight(number=2)))
+
+    return built_once("small", build)
 
 
 @pytest.fixture
@@ -153,12 +208,13 @@ def small(_small, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _simulated(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("simulated"))
-    options = ("--airports", 16, "--days", 150, "--from", "2023-02-01", "--seed", 7)
-    workspace.run("simulate", "network", "--out", workspace.root / "files", *options)
-    workspace.run("load", workspace.root / "files")
-    return workspace
+def _simulated(built_once, _blank):
+    def build(workspace):
+        options = ("--airports", 16, "--days", 150, "--from", "2023-02-01", "--seed", 7)
+        workspace.run("simulate", "network", "--out", workspace.root / "files", *options)
+        _blank.copy(workspace.root).run("load", workspace.root / "files")
+
+    return built_once("simulated", build)
 
 
 @pytest.fixture
@@ -169,8 +225,54 @@ def simulated(_simulated, tmp_path):
 
 @pytest.fixture
 def without_prefect(monkeypatch):
-    monkeypatch.setattr(orchestration, "as_flow", lambda workspace, name, work: work())
-    monkeypatch.setattr(refresh, "as_task", lambda name, work: work())
+    monkeypatch.setattr(performing, "as_flow", lambda workspace, name, work: work())
+
+
+@pytest.fixture
+def break_flight(monkeypatch):
+    """Has the flights of a number come out of dbt with an impossible delay."""
+
+    def arrange(number):
+        def validate_after_a_fault(connection, models):
+            connection.execute("update marts.flights set departure_delay_min = -999 where flight_number = ?", [number])
+            return validate(connection, models)
+
+        monkeypatch.setattr(building, "validate", validate_after_a_fault)
+
+    return arrange
+
+
+@pytest.fixture
+def server_for():
+    """Points a workspace's downloads at a server on loopback, which gives the `replies` that a test sets."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            service.requests.append((time.monotonic(), urlparse(self.path), self.headers))
+            status, body, headers = service.replies.pop(0)
+            body = body.encode() if isinstance(body, str) else body
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    service = HTTPServer(("127.0.0.1", 0), Handler)
+    service.replies, service.requests = [], []
+
+    def configure(workspace, *more_settings):
+        addresses = [f'{name}_url = "http://127.0.0.1:{service.server_port}"' for name in ("bts", "mesonet")]
+        workspace.write("knockon.toml", "[downloads]", *addresses, "pause_s = 0.02", *more_settings)
+        return service
+
+    threading.Thread(target=service.serve_forever, args=[0.01], daemon=True).start()
+    yield configure
+    service.shutdown()
+    service.server_close()
+    assert service.replies == []
 
 
 @pytest.fixture
@@ -181,22 +283,31 @@ def closed_port():
         yield holder.getsockname()[1]
 
 
+def installed_copy(folder, added=None):
+    """Builds a wheel from the checkout and these other files, and installs it. Returns the environment that uses it."""
+    source = folder / "source"
+    for part in ("knockon", "flows", "ml", "report", "warehouse"):
+        shutil.copytree(ROOT / part, source / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "setup.py", "README.md", "dbt_project.yml", "profiles.yml"):
+        shutil.copy(ROOT / name, source)
+    for name, text in (added or {}).items():
+        assert not (source / name).exists()
+        (source / name).parent.mkdir(exist_ok=True)
+        (source / name).write_text(text)
+    options = ("--quiet", "--no-deps", "--no-build-isolation", "--target", folder / "site")
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True)
+    shutil.rmtree(source)
+    tuning = {name: value for name, value in os.environ.items() if re.fullmatch("MALLOC_.*|.*_NUM_THREADS", name)}
+    return {"PYTHONPATH": str(folder / "site"), "HOME": str(folder / "home"), "PATH": "", **tuning}
+
+
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The demo's workspaces, built from a wheel outside the checkout."""
     folder = tmp_path_factory.mktemp("demo")
-    source = shutil.copytree(
-        ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")
-    )
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder / "site", source],
-        check=True,
-    )
-    shutil.rmtree(source)
-    program = "import knockon.flows.cli as cli; assert 'site' in cli.__file__; cli.main()"
-    environment = {"PYTHONPATH": str(folder / "site"), "HOME": str(folder / "home"), "PATH": ""}
+    program = "import knockon.cli.main as cli; assert 'site' in cli.__file__; cli.main()"
     done = subprocess.run(
-        [sys.executable, "-c", program, "demo"], cwd=folder, env=environment, capture_output=True, text=True
+        [sys.executable, "-c", program, "demo"], cwd=folder, env=installed_copy(folder), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     return {name: Workspace(folder / "demo" / name) for name in ("nyc", "simulated")}

@@ -23,6 +23,7 @@ def test_strategies_rank_as_in_the_literature_and_runs_repeat():
     assert cabin.simulate("random", 300, seed=0)[0].mean() == means["random"]
 
 
+@pytest.mark.slow
 def test_the_forecast_improves_as_more_is_seen(workspace):
     assert "SIMULATED" in workspace.run("boarding", "--runs", 1500).out
     errors = workspace.rows(

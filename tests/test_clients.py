@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import polars as pl
+import pytest
 from conftest import HEADER, blocks, flight
 
-from knockon.warehouse.workspace import connect
+from knockon.warehouse.store.workspace import connect
 
 OLD_CLIENT = """
 import json, sys
@@ -27,6 +28,7 @@ count(duckdb.connect(sys.argv[2], read_only=True))
 """
 
 
+@pytest.mark.slow
 def test_duckdb_1_1_reads_every_table_and_recipe_and_sees_a_load_once_it_reconnects(small, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path / "old", "duckdb==1.1.3"], check=True
@@ -55,6 +57,7 @@ def test_a_users_own_tables_outlive_a_full_rebuild(small):
     assert small.one("select (from working.notes), (from marts.mine), count(*) from late") == (1, 2, 2)
 
 
+@pytest.mark.slow
 def test_an_export_holds_the_tables_rows_and_says_that_they_are_simulated(simulated, tmp_path):
     simulated.run("network")
     folder = tmp_path / "it's {{ here }}"

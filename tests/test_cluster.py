@@ -4,8 +4,11 @@ import os
 import signal
 import time
 
+import pytest
 from conftest import about
 from distributed import Client, LocalCluster
+
+pytestmark = pytest.mark.slow
 
 JOBS = [
     "network --method dtcn",

@@ -1,9 +1,11 @@
 import pytest
 
-from knockon.flows import copula_features
+from knockon.flows.inputs import copula_features
+from knockon.flows.performing import open_session
 from knockon.flows.period import ALL_DAYS
-from knockon.flows.session import open_session
-from knockon.warehouse.workspace import Workspace
+from knockon.warehouse.store.workspace import Workspace
+
+pytestmark = pytest.mark.slow
 
 PLANNED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME"
 
@@ -93,7 +95,7 @@ def test_features_read_in_parts_equal_the_whole_view_and_stop_at_the_limit(simul
     with open_session(Workspace(simulated.root)) as session:
         features = copula_features.Features.of(session, ALL_DAYS)
         read = features.all(columns).sort("flight_id").select(columns)
-    assert len(features.parts) == 3 and "50,000" in features.notes[0] and 48_000 < len(read) <= 50_000
+    assert len(features.parts) == 3 and features.cut_at == features.parts[0].first and 48_000 < len(read) <= 50_000
     whole = f"select {', '.join(columns)} from marts.copula_features where flight_date >= ? and arrival_lateness_min is not null"
     assert read.rows() == [
         pytest.approx(row) for row in simulated.rows(f"{whole} order by flight_id", features.parts[0].first)

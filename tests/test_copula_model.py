@@ -90,6 +90,7 @@ def test_a_plain_margin_equals_statsmodels_ordered_model():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_the_true_family_wins_and_its_parameters_are_recovered(family):
     flights = draw(family, 15_000, 2)
     # FGM's weak dependence looks like Frank's in any sample that a test can afford.
@@ -108,6 +109,7 @@ def test_the_true_family_wins_and_its_parameters_are_recovered(family):
     )
 
 
+@pytest.mark.slow
 def test_intervals_cover_about_95_percent_even_when_flights_repeat_within_a_day():
     covered, model = [], design().model("joe")
     for seed in range(40):

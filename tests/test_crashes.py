@@ -10,7 +10,9 @@ import psutil
 import pytest
 from conftest import HEADER, flight
 
-from knockon.warehouse import replacing
+from knockon.warehouse.store import replacing
+
+pytestmark = pytest.mark.slow
 
 STATE = """
     select count(*), (select count(*) from ops.files), (select sum(scheduled_departures) from marts.delay_series)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import pytest
-from conftest import HEADER, Workspace, assert_equals_a_full_rebuild, flight
+from conftest import HEADER, assert_equals_a_full_rebuild, flight
 
-from knockon.warehouse import versions
+from knockon.warehouse.ingest import versions
 
 COLUMNS = (
     "flight,registration,origin,dest,scheduled_departure,actual_departure,scheduled_arrival,actual_arrival,cancelled"
@@ -123,6 +123,7 @@ def story(luck, start):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KNOCKON_TEST_SEEDS", 2))))
+@pytest.mark.slow
 def test_deliveries_in_any_order_add_up_to_the_right_flights(workspace, tmp_path, seed):
     """Forty feeds, a week apart. Each file is written when it is delivered, so a stale one looks newest on disk.
 
@@ -157,6 +158,7 @@ def days_of(workspace):
     return workspace.rows("select day(flight_date), origin, count(*) from marts.flights group by all order by all")
 
 
+@pytest.mark.slow
 def test_a_shorter_file_and_a_late_row_remove_nothing(workspace):
     september = [leg for day in range(1, 6) for leg in timetable(f"2024-09-0{day}")]
     pair = [Leg("DL", number, "BGR", datetime(2024, 9, 2, 12 + number)) for number in (1, 2)]
@@ -171,6 +173,7 @@ def test_a_shorter_file_and_a_late_row_remove_nothing(workspace):
     assert "0 added, 0 changed, 200 removed" in deliver(workspace, "a.csv", later, "--replace")
 
 
+@pytest.mark.slow
 def test_a_correction_wins_by_when_it_was_changed_and_withdraws_a_flight(workspace, tmp_path):
     mean = "select avg(departure_delay_min), count(*) from marts.flights"
     wrong, right = timetable("2024-03-05", delay=66), timetable("2024-03-05", delay=6)
@@ -187,6 +190,7 @@ def test_a_correction_wins_by_when_it_was_changed_and_withdraws_a_flight(workspa
     assert copy.one(mean) == (6, 38) and copy.one("select count(*) from ops.files") == 1
 
 
+@pytest.mark.slow
 def test_an_earlier_edition_loses_however_late_it_was_copied(workspace):
     first, second = timetable("2024-03-05"), timetable("2024-03-06")
     deliver(workspace, "so-far.csv", [replace(leg, delay=9) for leg in first] + second)
@@ -196,6 +200,7 @@ def test_an_earlier_edition_loses_however_late_it_was_copied(workspace):
     assert workspace.one("select max(departure_delay_min) from marts.flights") == 5
 
 
+@pytest.mark.slow
 def test_a_change_without_any_event_reaches_its_flight_and_a_stale_plan_does_not(workspace):
     legs, now = timetable("2024-03-05"), datetime(2024, 3, 5, 17)
     deliver(workspace, "feed.csv", [leg.row(now) for leg in legs])
@@ -220,6 +225,7 @@ def test_a_number_that_flies_twice_stays_two_flights(workspace):
     ]
 
 
+@pytest.mark.slow
 def test_a_file_keeps_its_options_and_is_read_again_with_a_new_mapping_or_reader(workspace, monkeypatch):
     columns, due = (
         "origin,dest,scheduled_departure,actual_departure,KENNUNG",
@@ -240,6 +246,7 @@ def test_a_file_keeps_its_options_and_is_read_again_with_a_new_mapping_or_reader
     assert workspace.one("select count(*), sum(rows_loaded) from ops.files") == (1, 1)
 
 
+@pytest.mark.slow
 def test_weather_and_surface_records_follow_the_same_rules(workspace):
     def reports(station, hours, wind):
         return [f"{station},{datetime(2024, 3, 5, 0, 53) + timedelta(hours=hour)},{wind}" for hour in hours]
@@ -265,6 +272,7 @@ def test_weather_and_surface_records_follow_the_same_rules(workspace):
     ]
 
 
+@pytest.mark.slow
 def test_a_version_can_be_loaded_again_once_the_one_that_replaced_part_of_it_is_unloaded(workspace):
     legs = timetable("2024-03-05")
     deliver(workspace, "a.csv", legs)
@@ -280,8 +288,9 @@ def test_a_corrected_file_takes_its_rejected_rows_with_it(workspace):
 
 
 @pytest.mark.parametrize("style", ["snapshot", "window", "changes"])
-def test_a_replayed_day_adds_up_to_the_day(_simulated, tmp_path, style):
-    source, replayed = _simulated.copy(tmp_path / "source"), Workspace(tmp_path / "replayed")
+@pytest.mark.slow
+def test_a_replayed_day_adds_up_to_the_day(_simulated, workspace, tmp_path, style):
+    source, replayed = _simulated.copy(tmp_path / "source"), workspace
     options = ("--date", "2023-03-12", "--style", style, "--every", 180)
     assert "SIMULATED" in source.run("simulate", "feed", "--out", tmp_path / "feed", *options).out
     files = sorted((tmp_path / "feed").iterdir())

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from conftest import HEADER, ROOT, Workspace, blocks, flight
 
-from knockon.flows.settings import Settings
+from knockon.flows.settings import all_settings
 
+Settings = all_settings()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -47,7 +48,20 @@ def readers_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     here, server = Workspace(tmp_path), ThreadingHTTPServer(("127.0.0.1", 0), NothingPublished)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    here.run("simulate", "network", "--out", "made", "--airports", 16, "--days", 100, "--from", "2024-03-25")
+    here.run(
+        "simulate",
+        "network",
+        "--out",
+        "made",
+        "--airports",
+        16,
+        "--flights-a-day",
+        500,
+        "--days",
+        100,
+        "--from",
+        "2024-03-25",
+    )
     here.write("flights/all.csv", Path("made/simulated-flights.csv").read_text().replace(",X1,", ",DL,"))
     Path("made/simulated-weather.csv").rename("asos.txt")
     here.write("movements.xlsx", "flight,direction,AOBT,ATOT", "MU1,departure,2018-01-15 09:00,2018-01-15 09:20")
@@ -74,6 +88,7 @@ def readers_folder(tmp_path, monkeypatch):
     server.shutdown()
 
 
+@pytest.mark.slow
 def test_the_commands_run_and_then_the_queries_give_rows(readers_folder):
     first = [ROOT / "docs/loading.md", ROOT / "README.md"]
     lines = [

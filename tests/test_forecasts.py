@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from conftest import Workspace
 
 from knockon.ml.forecasting import intervals
 from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster, Plan, fit_forecaster
@@ -27,6 +26,7 @@ def planted(count, seed):
     )
 
 
+@pytest.mark.slow
 def test_a_forecaster_learns_a_planted_response_survives_storage_and_keeps_its_coverage():
     forecaster = fit_forecaster(planted(3000, 0), planted(500, 1), Plan(["gru", "cnn"], epochs=12), lambda _: None)
     later = planted(6000, 2)
@@ -39,8 +39,8 @@ def test_a_forecaster_learns_a_planted_response_survives_storage_and_keeps_its_c
 
 
 @pytest.fixture(scope="module")
-def pudong(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("pudong"))
+def pudong(_blank, tmp_path_factory):
+    workspace = _blank.copy(tmp_path_factory.mktemp("pudong"))
     workspace.write("knockon.toml", *QUICK)
     workspace.run("simulate", "surface", "--out", workspace.root / "files", "--days", 20, "--departures-a-day", 700)
     workspace.run("load", workspace.root / "files")
@@ -85,6 +85,7 @@ def test_unimpeded_time_is_the_tenth_percentile(simulated):
     )
 
 
+@pytest.mark.slow
 def test_taxi_forecasts_give_off_block_times_and_a_new_one_keeps_the_scores(pudong):
     assert "SIMULATED" in pudong.run("taxi", "--airport", "ZSPD", "--as-of", "2018-01-23 08:00").out
     pudong.run("taxi", "--airport", "PVG", "--no-retrain", "--as-of", "2018-01-23 09:00")
@@ -102,6 +103,7 @@ def test_taxi_forecasts_give_off_block_times_and_a_new_one_keeps_the_scores(pudo
     assert flights == right > 10
 
 
+@pytest.mark.slow
 def test_the_papers_tables_are_labelled_as_hindsight(pudong):
     pudong.write("knockon.toml", "[taxi]", "epochs = 1")
     assert "HINDSIGHT" in pudong.run("taxi", "--airport", "PVG", "--as-published").out
@@ -113,6 +115,7 @@ def test_the_papers_tables_are_labelled_as_hindsight(pudong):
     }
 
 
+@pytest.mark.slow
 def test_the_twin_forecasts_a_planned_day_and_the_optimiser_leaves_an_idle_runway_alone(simulated):
     """In the simulated network, taxi-out does not depend on demand."""
     simulated.write("knockon.toml", *QUICK)

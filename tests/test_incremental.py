@@ -7,7 +7,9 @@ from datetime import date, datetime, timedelta
 import pytest
 from conftest import HEADER, assert_equals_a_full_rebuild, flight
 
-from knockon.warehouse import freshness
+from knockon.warehouse.build import freshness
+
+pytestmark = pytest.mark.slow
 
 AIRPORTS = {"JFK": 12478, "ORD": 13930, "LAX": 12892, "HNL": 12173, "GUM": 12016}
 START = date(2024, 2, 1)  # The days span a change of the clocks.
@@ -88,16 +90,17 @@ def test_late_repeated_corrected_and_unloaded_files_give_a_full_rebuilds_tables(
     assert_equals_a_full_rebuild(workspace, tmp_path / "whole")
 
 
-def test_a_build_in_stages_gives_the_same_tables(workspace, tmp_path, monkeypatch):
+def test_a_build_in_stages_gives_the_same_tables(absent, tmp_path, monkeypatch):
+    workspace = absent
+    stages, stages_of = [], freshness.stages_of
     monkeypatch.setattr(freshness, "_ROWS_A_STAGE", 700)
+    monkeypatch.setattr(freshness, "stages_of", lambda days: stages.extend(stages_of(days)) or stages)
     workspace.write("knockon.toml", *MAPPING)
     kinds = ("flights", "weather", "feed")
     workspace.run(
         "load", *(workspace.write(f"{kind}.csv", *file_of(kind, range(70), random.Random(0))) for kind in kinds)
     )
-    assert (workspace.root / ".knockon/dbt/dbt.log").read_text().count(
-        "by_day model marts.flights "
-    ) == 2 * 3  # Its start and end.
+    assert len(stages) == 3
     assert_equals_a_full_rebuild(workspace, tmp_path / "whole")
 
 

@@ -8,16 +8,18 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 import pytest
-from conftest import Workspace, about
+from conftest import about
 
+from knockon.flows.inputs.twin_records import read_records
+from knockon.flows.jobs.taxi import read_features
+from knockon.flows.performing import open_session
 from knockon.flows.period import Period
-from knockon.flows.session import open_session
-from knockon.flows.taxi import read_features
-from knockon.flows.twin import read_records
 from knockon.ml.forecasting.samples import Timeline
 from knockon.ml.taxi import inputs as taxi_inputs
 from knockon.ml.twin import inputs as twin_inputs
-from knockon.warehouse import workspace as workspaces
+from knockon.warehouse.store import workspace as workspaces
+
+pytestmark = pytest.mark.slow
 
 SEEDS = range(int(os.environ.get("KNOCKON_TEST_SEEDS", 2)))
 QUICK = (
@@ -114,8 +116,7 @@ def flight_commands(now, planned):
     ]
 
 
-def trained(folder, flights, *other_files):
-    workspace = Workspace(folder)
+def trained(workspace, flights, *other_files):
     workspace.write("knockon.toml", *QUICK)
     workspace.run("load", written(workspace, "history.csv", bts_rows(flights)), *other_files)
     for job in ("twin", "taxi"):
@@ -125,26 +126,28 @@ def trained(folder, flights, *other_files):
 
 
 @pytest.fixture(scope="module")
-def simulated_history(_simulated, tmp_path_factory):
+def simulated_history(_simulated, _blank, tmp_path_factory):
     flights = frame(_simulated, "from marts.flights where flight_date between '2023-02-10' and '2023-03-24'")
     weather = pl.read_csv(_simulated.root / "files/simulated-weather.csv", infer_schema=False)
     folder, split = tmp_path_factory.mktemp("history"), date(2023, 3, 8)
     weather.filter(pl.col("valid") < str(split)).write_csv(folder / "weather.csv")
-    history = trained(folder / "workspace", flights.filter(pl.col("flight_date") < split), folder / "weather.csv")
+    history = trained(
+        _blank.copy(folder / "workspace"), flights.filter(pl.col("flight_date") < split), folder / "weather.csv"
+    )
     return history, flights.filter(pl.col("flight_date") >= split), weather.filter(pl.col("valid") >= str(split))
 
 
 @pytest.fixture(scope="module")
-def december(real_data, tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("december"))
+def december(real_data, _blank, tmp_path_factory):
+    workspace = _blank.copy(tmp_path_factory.mktemp("december"))
     workspace.run("load", real_data / "flights/1995/1995-12.parquet")
     return workspace
 
 
 @pytest.fixture(scope="module")
-def december_history(december, tmp_path_factory):
+def december_history(december, _blank, tmp_path_factory):
     flights, split = frame(december, "from marts.flights"), date(1995, 12, 17)
-    history = trained(tmp_path_factory.mktemp("real") / "workspace", flights.filter(pl.col("flight_date") < split))
+    history = trained(_blank.copy(tmp_path_factory.mktemp("real")), flights.filter(pl.col("flight_date") < split))
     return history, flights.filter(pl.col("flight_date") >= split)
 
 
@@ -178,8 +181,8 @@ def test_real_days_of_1995(december_history, tmp_path, seed):
 
 
 @pytest.fixture(scope="module")
-def surface_history(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("surface") / "workspace")
+def surface_history(_blank, tmp_path_factory):
+    workspace = _blank.copy(tmp_path_factory.mktemp("surface") / "workspace")
     workspace.write("knockon.toml", *QUICK)
     workspace.run("simulate", "surface", "--out", workspace.root / "files", "--days", 24, "--departures-a-day", 500)
     movements = pl.read_csv(workspace.root / "files/simulated-surface.csv", infer_schema=False)
@@ -212,8 +215,10 @@ def test_surface_records_are_replayed_as_they_stood(surface_history, workspace, 
 def assert_backtest_inputs_are_live_ones(workspace, airport, days, upstream):
     """Training and scores read the whole record at once, so each of its rows must know nothing of later events."""
 
-    def inputs(session, now):
-        rows, records = read_features(session, airport, days, 60), read_records(session, airport, days, upstream)
+    def read(session):
+        return read_features(session, airport, days, 60), read_records(session, airport, days, upstream)
+
+    def inputs(session, now, rows, records):
         samples = [
             taxi.samples(rows, hours, hours.step_of(now)),
             twin.samples(records, halves, np.array([halves.step_of(now)])),
@@ -228,14 +233,16 @@ def assert_backtest_inputs_are_live_ones(workspace, airport, days, upstream):
         return samples, copula.rows()
 
     with open_session(workspaces.Workspace(workspace.root)) as session:
-        rows, slots = read_features(session, airport, days, 60), read_records(session, airport, days, []).slots
+        rows, records = read(session)
+        slots = records.slots
         hours, halves = Timeline.covering(rows["slot_start_utc"], 60), Timeline.covering(slots["slot_start_utc"], 30)
         taxi = taxi_inputs.learn_inputs(rows, rows.drop_nulls("taxi_out_min"), 60, False)
         twin = twin_inputs.learn_inputs(slots, 10, dict.fromkeys(upstream, 1))
         for seed in range(3 * len(SEEDS)):
             now = some_instant(seed, datetime.combine(days.first + timedelta(2), datetime.min.time()), 3)
             now = now.replace(minute=now.minute // 30 * 30)
-            (whole, whole_rows), (live, live_rows) = inputs(session, now), inputs(session.known_at(now), now)
+            whole, whole_rows = inputs(session, now, rows, records)
+            live, live_rows = inputs(known := session.known_at(now), now, *read(known))
             assert live_rows == about(whole_rows, 1e-5), now
             for before, after in zip(whole, live, strict=True):
                 for name in ("past", "ahead", "demand", "usual", "last"):

@@ -10,7 +10,7 @@ from conftest import HEADER, flight
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knockon.warehouse.readers import read_file
+from knockon.warehouse.ingest.readers import read_file
 from knockon.warehouse.settings import FileHints
 
 START = f"{HEADER}\n{flight()}\n".encode()
@@ -44,15 +44,15 @@ PAST_THE_LIMITS = {
 
 
 @pytest.mark.parametrize("limit", PAST_THE_LIMITS)
-def test_a_file_past_a_limit_is_refused_in_little_memory(workspace, tmp_path, limit):
+def test_a_file_past_a_limit_is_refused_in_little_memory(absent, tmp_path, limit):
     PAST_THE_LIMITS[limit](file := tmp_path / "file")
-    with workspace.start(
+    with absent.start(
         "load", file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 << 30,) * 2)
     ) as process:
         error = process.communicate()[1]
     file.unlink()
     assert process.returncode == 1 and limit in error and "Traceback" not in error
-    assert not workspace.published.exists()
+    assert not absent.published.exists()
 
 
 SAMPLES = {

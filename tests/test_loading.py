@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pytest
 from conftest import HEADER, flight
 
 COUNTS = "select rows_read, rows_loaded, rows_duplicate, rows_rejected from ops.files order by file_id"
@@ -58,6 +59,7 @@ def test_overlapping_files_count_each_flight_once(small):
     assert small.one("select timezone from marts.airports where airport = 'QQQ'") == "America/Chicago"
 
 
+@pytest.mark.slow
 def test_a_corrected_file_replaces_its_rows_and_another_month_under_its_name_does_not(workspace):
     flights = "select month(flight_date), flight_number, departure_delay_min from marts.flights order by all"
     workspace.run("load", workspace.write("a.csv", HEADER, flight(number=1), flight(16, number=2)))
@@ -90,6 +92,7 @@ def test_airport_ids_resolve_when_their_table_comes_later(small):
     )  # fmt: skip
 
 
+@pytest.mark.slow
 def test_local_clocks_give_back_the_instants_in_any_machine_zone(workspace):
     """Flights drawn in UTC around both clock changes, written as local clocks only, and loaded in Auckland."""
     zones = {
@@ -119,7 +122,7 @@ def test_local_clocks_give_back_the_instants_in_any_machine_zone(workspace):
     file = workspace.write(
         "a.csv", "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,DEP_TIME,CRS_ARR_TIME,ARR_TIME", *lines
     )
-    command = [sys.executable, "-c", "from knockon.flows.cli import main; main()", "-w", workspace.root, "load", file]
+    command = [sys.executable, "-c", "from knockon.cli.main import main; main()", "-w", workspace.root, "load", file]
     subprocess.run(command, check=True, env=os.environ | {"TZ": "Pacific/Auckland"})
     times = "scheduled_departure_utc, gate_out_utc, scheduled_arrival_utc, gate_in_utc"
     assert workspace.rows(f"select {times} from marts.flights order by flight_number") == expected

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import numpy as np
 import polars as pl
+import pytest
 from conftest import HEADER, flight
 
 from knockon.ml.network.series import general_series
@@ -41,6 +42,7 @@ def test_both_methods_find_the_planted_rotations(simulated):
     )
 
 
+@pytest.mark.slow
 def test_without_propagation_there_is_next_to_nothing(workspace):
     workspace.run("simulate", "network", "--out", workspace.root / "files", "--airports", 20, "--no-propagation")
     workspace.run("load", workspace.root / "files")
@@ -49,6 +51,7 @@ def test_without_propagation_there_is_next_to_nothing(workspace):
     assert workspace.one("select count(*) from latest.causal_edges") <= 2
 
 
+@pytest.mark.slow
 def test_experiments_never_displace_the_latest_run_and_new_data_makes_it_stale(simulated):
     simulated.run("network")
     ordinary = simulated.one("select run_id from latest.runs")
@@ -70,7 +73,9 @@ def test_too_little_data_finds_nothing(small):
     assert small.one("select count(*) from results.causal_edges") == 0
 
 
-def test_a_series_file_needs_no_flights(workspace, tmp_path):
+@pytest.mark.slow
+def test_a_series_file_needs_no_flights(absent, tmp_path):
+    workspace = absent
     values, links = simulate_series(5, 1500, 0, seed=3)
     pl.DataFrame(values, list("abcde")).write_csv(tmp_path / "wide.csv")
     workspace.run("network", "--series", tmp_path / "wide.csv")
@@ -80,7 +85,8 @@ def test_a_series_file_needs_no_flights(workspace, tmp_path):
     assert workspace.one("select count(*) from latest.runs") == 0
 
 
-def test_wrong_calls_exit_2_and_failures_1(workspace):
+def test_wrong_calls_exit_2_and_failures_1(absent):
+    workspace = absent
     workspace.run("network", "--step", "3d", expect=2)
     workspace.run("network", "--from", "2024-02-01", "--to", "2024-01-01", expect=2)
     assert "knockon load" in workspace.run("network", expect=1).err

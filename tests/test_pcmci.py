@@ -96,7 +96,7 @@ def test_a_shared_daily_cycle_fools_only_the_published_recipe():
     assert edges_of(values, times)[1] == set()
     result, found = edges_of(values, times, as_published=True)
     assert len(found) > 20
-    assert "too many to trust" in " ".join(result.summary)
+    assert "untrusted" in [found.kind for found in result.findings]
 
 
 def test_copies_and_constants_do_no_harm():
@@ -106,6 +106,7 @@ def test_copies_and_constants_do_no_harm():
 
 
 @pytest.mark.parametrize("test", ["cmiknn", "gpdc"])
+@pytest.mark.slow
 def test_nonlinear_tests_confirm_a_link(test):
     values = np.random.default_rng(0).normal(size=(300, 3))
     values[1:, 1] += np.exp(values[:-1, 0])

@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 from conftest import HEADER, flight
 
-from knockon.flows import network
+from knockon.flows.inputs import series
 from knockon.flows.period import ALL_DAYS
-from knockon.warehouse.workspace import connect
+from knockon.warehouse.store.workspace import connect
 
 FEED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,DEP_TIME,CRS_ARR_TIME,ARR_TIME"
 STATUSES = "select list(status order by flight_number) from marts.flights"
@@ -97,9 +97,7 @@ def test_unknown_values_do_not_become_bounds_or_overdue_flights(workspace):
         "load", apron, departures, workspace.write("asos.csv", "station,valid,sknt,vsby", "BOS,2024-03-05 09:53,M,10")
     )
     with connect(workspace.published, read_only=True) as connection:
-        assert connection.sql(network._WEATHER, params=ALL_DAYS.bounds).pl().select("wind", "murk").rows() == [
-            (None, 0)
-        ]
+        assert connection.sql(series._WEATHER, params=ALL_DAYS.bounds).pl().select("wind", "murk").rows() == [(None, 0)]
     assert workspace.one("select count(pushback_delay_min), count(taxi_out_min) > 0 from marts.taxi_features") == (
         0,
         True,
@@ -131,7 +129,7 @@ def test_yesterdays_stragglers_do_not_make_todays_plan_overdue(small):
 
 
 @pytest.fixture(scope="module")
-def live(_simulated, tmp_path_factory):
+def live(_simulated, _blank, tmp_path_factory):
     """Forty days, and the next one up to 14:20 in Atlanta."""
     folder = tmp_path_factory.mktemp("live")
     source = _simulated.copy(folder / "source")
@@ -140,7 +138,7 @@ def live(_simulated, tmp_path_factory):
     )
     source.run("simulate", "feed", "--out", folder / "new", "--date", "2023-05-01", "--at", "2023-05-01T18:20")
     [old], [new] = ((folder / name).iterdir() for name in ("old", "new"))
-    workspace = type(source)(folder / "workspace")
+    workspace = _blank.copy(folder / "workspace")
     workspace.write("knockon.toml", *QUICK)
     workspace.run("load", workspace.write("history.csv", old.read_text().replace("KNOWN_AT", "WRITTEN")))
     workspace.run("network")
@@ -148,6 +146,7 @@ def live(_simulated, tmp_path_factory):
     return workspace
 
 
+@pytest.mark.slow
 def test_a_day_in_progress_changes_no_network(live, tmp_path):
     workspace, edges = (
         live.copy(tmp_path / "workspace"),
@@ -161,10 +160,11 @@ def test_a_day_in_progress_changes_no_network(live, tmp_path):
 @pytest.mark.parametrize(
     ("job", "first", "table"), [("twin", "14:30", "delay_forecasts"), ("taxi", "15:00", "taxi_predictions")]
 )
+@pytest.mark.slow
 def test_forecasts_start_after_the_present_in_local_time_and_outlast_a_replay(live, tmp_path, job, first, table):
     workspace = live.copy(tmp_path / "workspace")
     summary = workspace.run(job, "--airport", "ATL").out
-    assert "as of 2023-05-01 14:20 local time" in summary and f" {first} " in summary and "UTC" not in summary
+    assert "as of 2023-05-01 14:20 local time" in summary and f"-\n{first} " in summary and "UTC" not in summary
     shown = f"from latest.{table} where split = 'forecast' order by all"
     before = workspace.rows(shown)
     assert "Replay" in workspace.run(job, "--airport", "ATL", "--no-retrain", "--as-of", "2023-04-29 10:00").out
@@ -175,6 +175,7 @@ def test_forecasts_start_after_the_present_in_local_time_and_outlast_a_replay(li
     assert workspace.one(replayed) > 0
 
 
+@pytest.mark.slow
 def test_intervals_widen_when_recent_errors_do(live, tmp_path):
     workspace = live.copy(tmp_path / "workspace")
     width = "select avg(upper_min - lower_min) from latest.taxi_predictions where split = 'forecast'"
@@ -188,6 +189,7 @@ def test_intervals_widen_when_recent_errors_do(live, tmp_path):
     assert workspace.one(width) > 2 * before
 
 
+@pytest.mark.slow
 def test_a_refresh_retrains_for_changed_days_or_options_and_not_for_new_days(live, tmp_path, without_prefect):
     workspace = live.copy(tmp_path / "workspace")
 

@@ -7,19 +7,13 @@ import duckdb
 import pytest
 from conftest import HEADER, dbt, flight
 
-from knockon.warehouse import building
-from knockon.warehouse.validation import VALIDATOR, validate
-from knockon.warehouse.validation.suites import SUITES
-from knockon.warehouse.workspace import connect
+from knockon.warehouse.store.workspace import connect
+from knockon.warehouse.validation import ValidationFailed, batches, validate
+from knockon.warehouse.validation.suites import SUITES, Rule, Suite
 
 
-def test_a_failed_suite_blocks_publishing_and_names_rule_and_rows(small, monkeypatch):
-    def validate_after_a_fault(database, models):
-        with connect(database) as connection:
-            connection.execute("update marts.flights set departure_delay_min = -999 where flight_number = 2")
-        return validate(database, models)
-
-    monkeypatch.setattr(building, "validate", validate_after_a_fault)
+def test_a_failed_suite_blocks_publishing_and_names_rule_and_rows(small, break_flight):
+    break_flight(2)
     before = small.published.read_bytes()
     error = small.run("load", small.write("more.csv", HEADER, flight(number=3)), expect=1).err
     assert "marts.flights: 1 rows break the rule: departure_delay_min is at least -300" in error
@@ -37,7 +31,7 @@ FAULTS = [
     ("weather_hourly", "update marts.weather_hourly set wind_mph = 1048"),
     ("weather_grid", "update marts.weather_grid set thunderstorm_pct = 101"),
     ("flight_weather", "update marts.flight_weather set flight_id = 1"),
-    ("files", "update ops.files set rows_loaded = rows_loaded - 1"),
+    ("files", "update ops.flight_ledger set row_count = row_count - 1"),
     ("route_performance", "update marts.flights set is_cancelled = true"),
     ("route_cells", "update marts.route_cells set fraction = 2"),
     ("route_weather", "update marts.weather_grid set wind_mph = 1048"),
@@ -69,17 +63,17 @@ def test_every_suite_is_given_a_fault():
 @pytest.mark.parametrize(("model", "fault"), FAULTS)
 def test_each_suite_can_fail(simulated, model, fault):
     with connect(simulated.published) as connection:
+        connection.begin()
         connection.execute(fault)
-    with pytest.raises(Exception, match=f"{model}: .* rows break the rule"):
-        validate(simulated.published, {model: None})
+        with pytest.raises(ValidationFailed, match=f"{model}: .* rows break the rule: .*\n    \\w+="):
+            validate(connection, {model: None})
 
 
-def test_a_crashed_check_is_not_called_bad_data(small):
-    with connect(small.published) as connection:
-        connection.execute("alter table marts.airports drop latitude")
-    with pytest.raises(RuntimeError, match="says nothing about the data"):
-        validate(small.published, {"airports": None})
-    VALIDATOR.start()
+def test_a_crashed_check_is_not_called_bad_data(small, monkeypatch):
+    rule = Rule("a name is a number", "name", "ExpectColumnValuesToBeBetween", {"min_value": 0})
+    monkeypatch.setattr(batches, "SUITES", [Suite("marts.airports", "airport", [rule])])
+    with connect(small.published) as connection, pytest.raises(RuntimeError, match="says nothing about the data"):
+        validate(connection, {"airports": None})
 
 
 def in_another_process(code, path):
@@ -91,6 +85,7 @@ def in_another_process(code, path):
     return process
 
 
+@pytest.mark.slow
 def test_a_leftover_log_is_kept_and_a_live_writer_stops_the_load(small):
     more = small.write("more.csv", HEADER, flight(number=3))
     with in_another_process(
@@ -109,6 +104,7 @@ def test_an_open_reader_does_not_block_a_load(small):
     assert small.one("select count(*) from marts.flights") == 3
 
 
+@pytest.mark.slow
 def test_the_published_file_stands_alone_and_is_documented(simulated, tmp_path):
     moved = shutil.move(simulated.published, tmp_path / "moved.duckdb")
     with duckdb.connect() as connection:
@@ -138,6 +134,7 @@ def test_a_newer_format_is_refused_by_name(small):
     assert "format 99" in small.run("status", expect=1).err
 
 
+@pytest.mark.slow
 def test_plain_dbt_builds_tests_and_documents_a_scratch_copy(small, tmp_path):
     scratch = shutil.copy(small.published, tmp_path / "scratch.duckdb")
     assert "PASS int_flight_times::delays_survive_midnight" in dbt(scratch, "build")

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockon.warehouse.errors import UnreadableFile
-from knockon.warehouse.readers import cells, read_file, streams
-from knockon.warehouse.readers.wide import read_wide
+from knockon.warehouse.ingest.readers import cells, read_file, streams
+from knockon.warehouse.ingest.readers.wide import read_wide
 from knockon.warehouse.settings import FileHints, Mapping
 
 CLEAN = "\n".join([HEADER, flight(3, 1, delay=-7), flight(15, 2, delay=1250), ""])

@@ -4,12 +4,13 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from conftest import Workspace
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def everything(real_data, tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("real"))
+def everything(real_data, _blank, tmp_path_factory):
+    workspace = _blank.copy(tmp_path_factory.mktemp("real"))
     layouts = [file for file in (real_data / "layouts").iterdir() if "no-header" not in file.name]
     folders = [real_data / name for name in ("aspm", "surface", "weather")]
     workspace.run(

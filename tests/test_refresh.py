@@ -6,10 +6,9 @@ import threading
 import pytest
 from conftest import HEADER, Workspace, flight
 
-from knockon.flows import runs
-from knockon.warehouse import building
-from knockon.warehouse.validation import validate
-from knockon.warehouse.workspace import connect
+from knockon.flows.ledger import recording
+from knockon.warehouse.build import building
+from knockon.warehouse.store.workspace import connect
 
 pytestmark = pytest.mark.usefixtures("without_prefect")
 
@@ -33,14 +32,15 @@ def test_with_nothing_new_nothing_runs_even_beside_a_bad_file_and_a_failing_job(
     ]
     files = (small.published, small.root / "parquet/marts/flights.parquet")
     before = list(map(identity, files))
-    monkeypatch.setattr(runs, "_attempt", None)
-    monkeypatch.setattr(building, "_run_dbt", None)
+    monkeypatch.setattr(recording, "_attempt", None)
+    monkeypatch.setattr(building, "Plan", None)
     second = small.run("refresh", expect=1)
     assert list(map(identity, files)) == before
     assert first.err[first.err.index("Error:") :] == second.err[second.err.index("Error:") :]
     assert "bad.csv" in (small.root / "report/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_only_the_runs_whose_days_settings_or_code_changed_are_repeated(simulated, monkeypatch):
     def repeated():
         before = simulated.one("select count(*) from results.runs")
@@ -59,16 +59,17 @@ def test_only_the_runs_whose_days_settings_or_code_changed_are_repeated(simulate
     configure(simulated, *jobs)
     assert repeated() == 1  # `latest` goes back to these settings.
     assert '"fdr": 0.05' in simulated.one("select parameters from latest.runs")
-    monkeypatch.setattr(runs, "code_digest", lambda: "newer")
+    monkeypatch.setattr(recording, "code_digest", lambda: "newer")
     assert repeated() == 3
 
 
+@pytest.mark.slow
 def test_a_crashed_job_keeps_its_last_good_result_blocks_no_other_and_is_tried_again(simulated, monkeypatch):
     simulated.run("network")
     good = simulated.rows("from latest.causal_edges")
     configure(simulated, "network --seed 5", "boarding --runs 100")
     with monkeypatch.context() as broken:
-        broken.setattr("knockon.flows.network.find_network", lambda *_: 1 / 0)
+        broken.setattr("knockon.ml.network.job.find_network", lambda *_: 1 / 0)
         assert "ZeroDivisionError" in simulated.run("refresh", expect=1).err
     assert simulated.rows("from latest.causal_edges") == good != []
     assert simulated.one("select count(*) from latest.boarding_strategies") == 6
@@ -76,6 +77,7 @@ def test_a_crashed_job_keeps_its_last_good_result_blocks_no_other_and_is_tried_a
     assert simulated.one("select seed from latest.runs where job = 'network'") == 5
 
 
+@pytest.mark.slow
 def test_a_file_that_is_growing_or_open_for_writing_waits(small):
     configure(small, settle_s=1)
     small.write("inbox/whole.csv", HEADER, flight(number=3))
@@ -96,13 +98,9 @@ def test_a_file_that_is_growing_or_open_for_writing_waits(small):
     assert small.one("select count(*) from marts.flights") == 5
 
 
-def test_a_file_that_breaks_a_check_does_not_hold_up_the_others(small, monkeypatch):
-    def validate_after_a_fault(database, models):
-        with connect(database) as connection:
-            connection.execute("update marts.flights set departure_delay_min = -999 where flight_number = 13")
-        return validate(database, models)
-
-    monkeypatch.setattr(building, "validate", validate_after_a_fault)
+@pytest.mark.slow
+def test_a_file_that_breaks_a_check_does_not_hold_up_the_others(small, break_flight):
+    break_flight(13)
     configure(small, "network")
     for number in (13, 14):
         small.write(f"inbox/{number}.csv", HEADER, flight(number=number))
@@ -112,6 +110,7 @@ def test_a_file_that_breaks_a_check_does_not_hold_up_the_others(small, monkeypat
     ) == ([1, 2, 14], 1)
 
 
+@pytest.mark.slow
 def test_an_unloaded_file_stays_out_until_it_changes_or_is_loaded(small):
     configure(small)
     delay = "select departure_delay_min from marts.flights where flight_number = 1"
@@ -125,6 +124,7 @@ def test_an_unloaded_file_stays_out_until_it_changes_or_is_loaded(small):
     assert "is not loaded" in small.run("unload", "other.csv", expect=1).err
 
 
+@pytest.mark.slow
 def test_unloading_a_name_that_several_versions_share_asks_which(small):
     for month in (2, 3):
         small.run("load", feed := small.write("feed.csv", HEADER, flight(month=month)))
@@ -133,6 +133,7 @@ def test_unloading_a_name_that_several_versions_share_asks_which(small):
     assert small.one("select max(month(flight_date)) from marts.flights") == 2
 
 
+@pytest.mark.slow
 def test_repeated_corrections_do_not_grow_the_file(simulated):
     configure(simulated, "network", "prune --keep 1")
     lines, sizes = (simulated.root / "files/simulated-flights.csv").read_text().splitlines(), []
@@ -144,6 +145,7 @@ def test_repeated_corrections_do_not_grow_the_file(simulated):
     assert simulated.one("select count(*) from results.runs") == 1
 
 
+@pytest.mark.slow
 def test_pruning_keeps_what_is_shown_and_gives_space_back(simulated):
     for seed in range(3):
         simulated.run("network", "--seed", seed)
@@ -171,7 +173,7 @@ def test_a_moved_workspace_does_not_load_its_inbox_again(small, tmp_path):
     small.write("inbox/more.csv", HEADER, flight(number=3))
     small.run("refresh")
     moved = Workspace(shutil.move(small.root, tmp_path / "moved"))
-    assert "dbt" not in moved.run("refresh").err
+    assert "marts" not in moved.run("refresh").err
     assert moved.one("select count(*), arg_max(path, file_id) from ops.files") == (
         2,
         str(moved.root / "inbox/more.csv"),

@@ -7,6 +7,8 @@ from altair import Chart
 from conftest import HEADER, flight
 from playwright.sync_api import sync_playwright
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "<img src=x onerror=document.title='run'>{{ 7*7 }}"
 
 
@@ -120,7 +122,7 @@ def test_the_findings_agree_with_plain_sql(demo, opened):
     late = demo["nyc"].one("select avg((arrival_delay_min >= 15)::int) from marts.flights")
     assert "336,776 flights" in findings and f"{late:.1%} were 15 minutes late" in findings
     links = demo["simulated"].one("select count(*) from latest.causal_edges where method = 'pcmci'")
-    assert f"PCMCI finds {links} links" in opened(demo["simulated"]).locator("#findings").text_content()
+    assert f"PCMCI found {links} links" in opened(demo["simulated"]).locator("#findings").text_content()
 
 
 def test_users_text_stays_text_and_a_stale_run_is_marked(simulated, opened):

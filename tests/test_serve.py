@@ -6,6 +6,7 @@ import time
 
 import httpx
 import psutil
+import pytest
 from conftest import HEADER, KNOCKON, blocks, flight
 
 
@@ -37,6 +38,7 @@ def assert_the_docs_deploy_to_a_work_pool(workspace, address):
     assert "COMPLETED" in [run["state_type"] for run in pooled.json()]
 
 
+@pytest.mark.slow
 def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
     small.write("knockon.toml", "[refresh]", 'cron = "* * * * *"')
     small.write("inbox/more.csv", HEADER, flight(number=3))
@@ -54,7 +56,11 @@ def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
         assert small.one("select count(*) from marts.flights") == 3
         eventually(lambda: any("Great Expectations" in log["message"] for log in listed("logs")))
         assert any("1 loaded" in artifact["data"] for artifact in listed("artifacts"))
-        eventually(lambda: {"load", "network"} <= {task["name"].split("-")[0] for task in listed("task_runs")})
+        eventually(
+            lambda: (
+                {"load", "network", "publish", "report"} <= {task["name"].split("-")[0] for task in listed("task_runs")}
+            )
+        )
         assert "<html" in httpx.get(address, follow_redirects=True).text
         foreign = httpx.get(f"{address}/api/health", headers={"Origin": "http://elsewhere.example"})
         assert "access-control-allow-origin" not in foreign.headers
@@ -74,6 +80,7 @@ def test_a_wrong_schedule_is_named_before_a_server_starts(small):
     assert "no cron expression" in small.run("serve", expect=1).err
 
 
+@pytest.mark.slow
 def test_a_configured_server_that_is_down_is_one_message(small, closed_port, monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{closed_port}/api")
     with small.start("refresh") as process:

@@ -9,7 +9,18 @@ import tarfile
 import pytest
 from conftest import HEADER, ROOT, Workspace, assert_equals_a_full_rebuild, flight
 
+pytestmark = pytest.mark.slow
+
 RELEASES = {1: "5dc32ba"}
+RELEASED_PROGRAM = """
+import knockon.flows.cli as cli
+assert "site" in cli.__file__
+for line in [
+    "simulate network --out inbox --airports 8 --days 30", "load inbox", "network", "copula", "taxi --airport ATL",
+    "twin --airport ATL",
+]:
+    cli.app(line.split(), standalone_mode=False)
+"""
 KEPT = (
     "select flight_id, carrier, gate_out_utc, gate_in_utc, is_cancelled, is_diverted from marts.flights order by 1",
     "select path, rows_read, rows_loaded, rows_duplicate, rows_rejected from ops.files order by 1",
@@ -17,6 +28,9 @@ KEPT = (
     "from marts.delay_series order by all",
     "from latest.causal_edges order by all",
     "from latest.taxi_scores order by all",
+    "from latest.copula_fits order by all",
+    "select run_id, name, md5(content) from results.models order by all",
+    "select run_id, summary from latest.runs where job in ('network', 'copula', 'taxi', 'twin') order by all",
 )
 
 
@@ -29,19 +43,21 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
         source.extractall(tmp_path / "site/knockon", filter="data")
     (tmp_path / "site/knockon/__init__.py").touch()
     old = Workspace(tmp_path / "old")
-    old.write("knockon.toml", "[taxi]", "epochs = 1")
+    old.write("knockon.toml", "[taxi]", "epochs = 1", "[twin]", "epochs = 1", "[copula]", 'families = ["joe"]')
     old.write("inbox/few.csv", HEADER, *(flight(number=n).replace("2024", "2022") for n in range(5)), flight(delay="x"))
-    for line in ("simulate network --out inbox --airports 8 --days 30", "load inbox", "network", "taxi --airport ATL"):
-        program = "import knockon.flows.cli as cli; assert 'site' in cli.__file__; cli.main()"
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-        subprocess.run([sys.executable, "-c", program, *line.split()], cwd=old.root, env=environment, check=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run([sys.executable, "-c", RELEASED_PROGRAM], cwd=old.root, env=environment, check=True)
     workspace = old.copy(tmp_path / "copy")
     before = list(map(workspace.rows, KEPT))
-    for command in (["status"], ["report"], ["export", tmp_path / "parquet"]):
+    assert "weather hours" in workspace.run("status").out
+    for command in (["report"], ["export", tmp_path / "parquet"]):
         workspace.run(*command)
+    assert "PCMCI found" in (workspace.root / "report/index.html").read_text()
     assert workspace.one("select format_version from ops.workspace") == version
 
-    assert "stale" not in workspace.run("taxi", "--airport", "ATL", "--no-retrain").out
+    for job in ("taxi", "twin"):
+        assert "stale" not in workspace.run(job, "--airport", "ATL", "--no-retrain").out
+    assert "Fitting again" not in workspace.run("copula", "scenarios").err
     assert list(map(workspace.rows, KEPT)) == before and all(before)
     assert workspace.one(
         "select format_version, (select count(*) from latest.runs where is_stale) from ops.workspace"

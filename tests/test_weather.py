@@ -3,7 +3,7 @@ from itertools import groupby, permutations
 import numpy as np
 import pyproj
 import pytest
-from conftest import HEADER, Workspace, flight
+from conftest import HEADER, flight
 
 AIRPORTS = ["JFK", "SEA", "ANC", "HNL", "GUM", "MIA", "PPG", "LGA", "BRW"]
 SCORES = {
@@ -21,8 +21,8 @@ SCORES = {
 
 
 @pytest.fixture(scope="module")
-def routes(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("routes"))
+def routes(_blank, tmp_path_factory):
+    workspace = _blank.copy(tmp_path_factory.mktemp("routes"))
     flights = [flight(origin=origin, dest=dest) for origin, dest in permutations(AIRPORTS, 2)]
     workspace.run("load", workspace.write("flights.csv", HEADER, *flights))
     assert workspace.one("select count(*) from marts.route_weather") == 0
@@ -37,6 +37,7 @@ def test_atmap_scores_match_the_published_table(routes):
     ]
 
 
+@pytest.mark.slow
 def test_cells_match_a_densely_sampled_geodesic(routes):
     places = {
         airport: place for airport, *place in routes.rows("select airport, longitude, latitude from marts.airports")

@@ -2,20 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 # The system's words, as DuckDB, dbt, Polars and SQLite pass them on.
 _NO_ROOM = ("No space left on device", "Disk quota exceeded", "File too large", "disk is full", "not enough space on")
 
 
-class UserError(Exception):
-    """Shown as one message, without a traceback."""
+class KnockonError(Exception):
+    """A failure that the user can mend. The message says how."""
+
+    result: Any = None  # The `Result` of what the command did get done, if anything.
 
 
-class MachineError(UserError):
-    """The disk, the memory or the cluster failed, so the same inputs may succeed next time."""
+class WrongCall(KnockonError):
+    """An option has a value that it cannot take. Nothing was done."""
 
 
-class UnreadableFile(UserError):
+class MachineError(KnockonError):
+    """Something beside the data failed, so the same inputs may succeed next time."""
+
+
+class PassingError(MachineError):
+    """A service, the cluster or another program is in the way, and may not be in a minute."""
+
+
+class UnreadableFile(KnockonError):
     """Says what is wrong with a file; `naming` adds which."""
 
 
@@ -25,7 +36,7 @@ def naming(path: object) -> Iterator[None]:
         yield
     except UnreadableFile as error:
         message = f"{path} {error}"
-        raise UserError(message if message.endswith((".", '"')) else message + ".") from error
+        raise KnockonError(message if message.endswith((".", '"')) else message + ".") from error
 
 
 @contextmanager
@@ -33,7 +44,7 @@ def explaining() -> Iterator[None]:
     """Tell Ctrl-C and a lack of room from faults: libraries wrap both in errors of their own."""
     try:
         yield
-    except UserError:
+    except KnockonError:
         raise
     except Exception as error:
         chain: list[BaseException] = [error]
@@ -49,4 +60,6 @@ def explaining() -> Iterator[None]:
             ) from error
         if "Out of Memory Error" in text:
             raise MachineError("DuckDB ran out of memory. Raise memory_gb in knockon.toml.") from error
+        if isinstance(error, OSError):  # Such as a read-only folder.
+            raise MachineError(f"{error}. The published warehouse is whole.") from error
         raise

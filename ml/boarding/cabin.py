@@ -5,8 +5,8 @@ those before, and is worked out cell by cell instead of tick by tick.
 """
 
 import numpy as np
-from numba import njit
 
+from knockon.ml.compiling import compiled
 from knockon.ml.parallel import in_parallel
 
 STRATEGIES = ("random", "back to front", "optimised blocks", "outside in", "reverse pyramid", "individual order")
@@ -38,20 +38,20 @@ def _groups(strategy: str) -> np.ndarray:
     }[strategy].astype(float)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def movements_to_sit(depth: int, middle_is_taken: bool, aisle_is_taken: bool) -> int:
     """Those in the way step out and back."""
     in_middle, in_aisle = depth == 0 and middle_is_taken, depth < 2 and aisle_is_taken
     return 9 if in_middle and in_aisle else 5 if in_middle else 4 if in_aisle else 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _complexity(taken: np.ndarray) -> int:
     """The movements that a half row's empty seats would now cost, beyond sitting down."""
     return sum([movements_to_sit(depth, taken[1], taken[2]) - 1 for depth in range(2) if not taken[depth]])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def board(seats: np.ndarray, at_door_s: np.ndarray, stowing_s: np.ndarray, seen: np.ndarray) -> float:
     """When the last passenger sits. `seen` gets the change in each observation at each step."""
     free_at = np.zeros(_ENTRY_CELLS + ROWS * _CELLS_A_ROW)
@@ -77,7 +77,7 @@ def board(seats: np.ndarray, at_door_s: np.ndarray, stowing_s: np.ndarray, seen:
     return end
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _board_all(seats: np.ndarray, at_door_s: np.ndarray, stowing_s: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return np.array([board(seats[run], at_door_s[run], stowing_s[run], seen[run]) for run in range(len(seats))])
 

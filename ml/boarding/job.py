@@ -84,23 +84,21 @@ def run_boarding(runs: int, seed: int, say: Callable[[str], None]) -> JobResult:
         "high_s": high,
     }
     result.add("boarding_strategies", pl.DataFrame(times).with_columns(is_simulated=True))
-    result.summary += [
-        f"  {name:18}{mean:6.0f} s ± {sd:.0f}"
-        for name, mean, sd in zip(STRATEGIES, times["mean_s"], times["sd_s"], strict=True)
-    ]
-    result.summary.insert(0, f"Boarding time over {runs:,} runs each:")
+    ranked = result.tables["boarding_strategies"].select("strategy", "mean_s", "sd_s").sort("mean_s")
+    (best, least_s, _), (worst, most_s, _) = ranked.row(0), ranked.row(-1)
+    result.find("range", best=best, least_min=least_s / 60, worst=worst, most_min=most_s / 60)
+    result.find("strategies", ranked, runs=runs)
     overall = (
         errors.filter(noise_share=0)
         .group_by("seen_s")
         .agg(pl.col("mae_s", "strategy_mean_mae_s").mean())
         .sort("seen_s")
     )
-    for seconds, error, _ in overall.filter(pl.col("seen_s").is_in([100, 200, 400, 600])).rows():
+    shown = overall.filter(pl.col("seen_s").is_in([100, 200, 400, 600])).select("seen_s", "mae_s")
+    for seconds, error in shown.rows():
         result.measure("lstm", "test", f"{seconds} s", mae_s=error)
-        result.summary.append(f"From the first {seconds} s, the LSTM misses the end by {error:.0f} s on average.")
     plain = overall["strategy_mean_mae_s"][0]
     result.measure("strategy mean", "test", None, mae_s=plain)
-    result.summary.append(
-        f"The strategy's mean alone misses it by {plain:.0f} s; the paper reports about {PAPER_ERROR_S} s."
-    )
+    result.find("errors", shown)
+    result.find("baselines", mean_mae_s=plain, paper_mae_s=PAPER_ERROR_S)
     return result

@@ -5,7 +5,7 @@ import polars as pl
 from knockon.ml.copula.congestion import earlier_delays
 from knockon.ml.copula.reporting import FLIGHT_COLUMNS
 from knockon.ml.copula.scoring import LATE, Scorer
-from knockon.ml.results import JobResult, UnusableInput
+from knockon.ml.results import FLIGHT_NAME, JobResult, UnusableInput
 
 
 def _at_both_ends(rain: float, thunder: float, wind: float, on_route: float = 0) -> dict[str, float]:
@@ -35,13 +35,9 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
     scores = pl.concat(parts).with_columns(split=pl.lit("forecast"))
     result = JobResult({"flight_delay_predictions": scores})
     late = scores[LATE[1]].to_numpy()
-    result.summary.append(
-        f"Scored {len(late):,} flights: {late.sum():,.0f} are expected to arrive late ({late.mean():.0%})."
-    )
+    result.find("scored", flights=len(late), late=late.sum(), share=late.mean())
     if len(later):
-        result.summary.append(
-            f"{len(later):,} leave after the loaded data ends, so their chances assume the usual conditions for the time of day."
-        )
+        result.find("after_the_data", flights=len(later))
     is_new_carrier = ~pl.col("carrier").is_in(scorer.encoder.seen.get("carrier", [])).fill_null(False)
     new_carriers = flights.filter(is_new_carrier).height if "carrier" in scorer.columns else 0
     new_airports = flights.filter(~pl.all_horizontal(pl.col("origin", "dest").is_in(known_airports))).height
@@ -54,18 +50,13 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
     )
     if new_carriers:
         levels = scorer.encoder.levels["carrier"]
-        like = "the small carriers" if "other" in levels else f"the largest, {levels[0]}"
-        result.summary.append(
-            f"{new_carriers:,} have a carrier that the model has not seen, and are scored like {like}."
-        )
+        result.find("new_small_carrier" if "other" in levels else "new_carrier", flights=new_carriers, like=levels[0])
     if new_airports:
-        result.summary.append(f"{new_airports:,} have an airport that it has not seen, and are scored by its region.")
-    riskiest = scores.sort(LATE[1], "flight_id", descending=True).head(5).select(*FLIGHT_COLUMNS[1:], LATE[1])
-    result.summary.append("Likeliest to arrive late:")
-    result.summary += [
-        f"  {day} {carrier or ''}{number or ''} {a}-{b}: {min(chance, 0.99):.0%}{' or more' * (chance > 0.99)}"
-        for day, carrier, number, a, b, chance in riskiest.rows()
-    ]
+        result.find("new_airport", flights=new_airports)
+    riskiest = scores.sort(LATE[1], "flight_id", descending=True).head(5)
+    result.find(
+        "riskiest", riskiest.select("flight_date", "origin", "dest", pl.col(LATE[1]).clip(0, 0.99), flight=FLIGHT_NAME)
+    )
     return result
 
 
@@ -111,21 +102,16 @@ def try_scenarios(
                 "cancelled_or_diverted_share": alike["is_lost"].mean(),
             }
         )
-    result = JobResult({"copula_scenarios": pl.DataFrame(rows, infer_schema_length=None)})
-    result.summary.append(
-        f"{'Scenario':26}{'Leaves late':>12}{'Arrives late':>14}  Cancelled or diverted in weather at least as bad"
-    )
-    for row in rows:
-        if missing := unknown.get(row["scenario"]):
-            result.summary.append(f"{row['scenario']:26}  unknown: the model learned without {missing}")
-            continue
-        lost = "no such flight is loaded: this is extrapolation"
-        if row["alike_flights"]:
-            lost = f"{row['cancelled_or_diverted_share']:.1%} of {row['alike_flights']:,}"
-        result.summary.append(f"{row['scenario']:26}{row[LATE[0]]:12.1%}{row[LATE[1]]:14.1%}  {lost}")
-    result.summary.append(
-        "The chances are for flights that fly, with the same traffic. The airports' earlier delays follow the weather."
-    )
+    table = pl.DataFrame(rows, infer_schema_length=None)
+    result = JobResult({"copula_scenarios": table})
+    result.find("scenarios", table.select("scenario", *LATE[:2], "alike_flights", "cancelled_or_diverted_share"))
+    for name, missing in unknown.items():
+        result.find("not_modelled", scenario=name, term=missing)
+    if unseen := table.filter(pl.col(LATE[1]).is_not_null(), alike_flights=0)["scenario"].to_list():
+        result.find("extrapolated", scenarios=unseen)
+    ranked = table.select("scenario", LATE[1]).drop_nulls().sort(LATE[1])
+    (calm, least), (worst, most) = ranked.row(0), ranked.row(-1)
+    result.find("range", calmest=calm, least=least, worst=worst, most=most)
     return result
 
 

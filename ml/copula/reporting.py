@@ -62,43 +62,35 @@ def describe(
         purpose, "test", log_likelihood_per_flight=score, gain_per_flight=score - floor, mutual_information=information
     )
     result.measure(f"{purpose} independent", "test", log_likelihood_per_flight=floor)
-    strength = f" with {best['dependence']} strength" if best["dependence"] in ("constant", "varying") else ""
-    result.summary += [
-        f"To {purpose}: {best['family'].title()}{strength} has the best BIC of {fits['has_converged'].sum()} fits on "
-        f"{flights:,} flights; Kendall's tau is {best['kendall_tau']:.2f}.",
-        f"  On {len(held_out):,} held-out flights, its log-likelihood is {score:.3f} a flight, against "
-        f"{floor:.3f} for independent margins.",
-    ]
-    if (
-        failed := fits.filter(~pl.col("has_converged"))
-        .select(pl.format("{} ({})", "family", "dependence"))
-        .to_series()
-        .to_list()
-    ):
-        result.summary.append(f"  Did not converge, and so not used: {', '.join(failed)}.")
+    result.find(
+        "fit",
+        purpose=purpose,
+        family=best["family"].title(),
+        dependence=best["dependence"],
+        fits=fits["has_converged"].sum(),
+        flights=flights,
+        kendall_tau=best["kendall_tau"],
+    )
+    result.find("held_out", flights=len(held_out), log_likelihood=score, independent=floor)
+    if failed := fits.filter(~pl.col("has_converged")).select(pl.format("{} ({})", "family", "dependence")).rows():
+        result.find("not_converged", fits=[name for (name,) in failed])
     dropped = dict(design.dropped)
     weather = [
         name for name in dropped if name.endswith(("_mph", "_mm", "thunderstorm_pct", "visibility_mi", "unknown_share"))
     ]
     if len(weather) >= 4 and not any(name.endswith("_mph") for name in design.names):
-        result.summary.append("  No weather is loaded for these flights, so it is fitted without.")
+        result.find("no_weather")
         dropped = {name: reason for name, reason in dropped.items() if name not in weather}
     if dropped:
-        result.summary.append(
-            f"  Dropped terms: {', '.join(f'{name} ({reason})' for name, reason in dropped.items())}."
-        )
+        result.find("dropped_terms", terms=dropped)
 
 
 def describe_effects(result: JobResult) -> None:
     effects = result.tables.get("copula_effects", pl.DataFrame())
     if len(effects):
-        result.summary.append("  Largest effects on the chance of arriving late:")
         effects = effects.filter(pl.col("term") != "route_unknown_share")  # It only stands in for missing weather.
         top = effects.sort(pl.col("arrival_late_change").abs(), descending=True).head(4)
-        result.summary += [
-            f"    {term}, {change}: {100 * size:+.1f} points"
-            for term, change, size in top.select("term", "change", "arrival_late_change").rows()
-        ]
+        result.find("effects", top.select("term", "change", points=100 * pl.col("arrival_late_change")))
 
 
 def add_predictions(result: JobResult, scorer: Scorer, train: pl.DataFrame, test: pl.DataFrame) -> None:
@@ -127,7 +119,4 @@ def add_predictions(result: JobResult, scorer: Scorer, train: pl.DataFrame, test
         result.measure(
             "training rate", "test", f"{outcome} late", log_loss=usual_loss, overall_error=usual[0] - actual.mean()
         )
-    result.summary.append(
-        f"  Arriving late: {predicted.mean():.1%} predicted and {actual.mean():.1%} observed; log loss {loss:.3f}, against "
-        f"{usual_loss:.3f} for the training days' rate."
-    )
+    result.find("arriving_late", predicted=predicted.mean(), observed=actual.mean(), log_loss=loss, usual=usual_loss)

@@ -9,6 +9,7 @@ import polars as pl
 from knockon.ml.forecasting import intervals
 from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline
+from knockon.ml.results import JobResult
 
 _LEAST_RECENT_ERRORS = 50
 
@@ -82,5 +83,5 @@ def coming(table: pl.DataFrame, as_of: datetime, count: int, zone: str) -> pl.Da
     return table.filter(start >= as_of).filter(start.rank("dense") <= count).with_columns(slot_start_local=local)
 
 
-def describe_blend(blend: dict[str, float]) -> str:
-    return " + ".join(name if weight == 1 else f"{weight:.0%} {name}" for name, weight in blend.items())
+def describe_default(result: JobResult, forecaster: Forecaster, coverage: float) -> None:
+    result.find("default", blend=forecaster.blends[0], coverage=coverage)

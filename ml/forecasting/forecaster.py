@@ -107,7 +107,8 @@ class Forecaster:
     @classmethod
     def from_bytes(cls, content: bytes) -> "Forecaster":
         stored = torch.load(io.BytesIO(content), weights_only=True)
-        networks = {kind: Network(kind, **stored["shape"]).eval() for kind in stored["networks"]}
+        with torch.random.fork_rng(devices=[]):  # A new network draws its weights.
+            networks = {kind: Network(kind, **stored["shape"]).eval() for kind in stored["networks"]}
         for kind, network in networks.items():
             network.load_state_dict(stored["networks"][kind])
         return cls(

@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from knockon.ml.progress import tracked
+
 Tensors = Sequence[torch.Tensor]
 
 
+@torch.random.fork_rng(devices=[])  # The caller's own random numbers go on as they were.
 def train(
     build: Callable[[], torch.nn.Module],
     loss: Callable[[torch.nn.Module, Tensors], torch.Tensor],
@@ -29,7 +32,7 @@ def train(
         optimiser, rate, total_steps=epochs * -(-count // batch) + 10, pct_start=0.15
     )
     best, least = copy.deepcopy(model.state_dict()), float("inf")
-    for _ in range(epochs):
+    for _ in tracked(range(epochs), "Training", epochs):
         model.train()
         for rows in torch.randperm(count).split(batch):
             optimiser.zero_grad()

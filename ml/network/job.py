@@ -48,7 +48,7 @@ def find_network(
     result = JobResult()
     if shortfall := series.shortfall():
         result.measure(recipe.method, edges=0)
-        result.summary.append(f"Too little data to find a network: {shortfall}. No links are reported.")
+        result.find("too_little_data", shortfall=shortfall)
         return result
     random = np.random.default_rng(recipe.seed)
     say(f"Finding links among {series.count} series with {recipe.method.upper()}")
@@ -119,7 +119,7 @@ def _run_dtcn(
         )
         best = search.filter("is_selected").select("layers", "kernel").row(0, named=True)
         settings = settings.model_copy(update={"dtcn": settings.dtcn.model_copy(update=best)})
-        result.summary.append(f"The search chose {best['layers']} layers and a kernel of {best['kernel']}.")
+        result.find("search", **best)
 
     def discover(data: Series) -> tuple[Discovery, discovery.Fit]:
         found, model = discovery.discover(data, settings, np.random.default_rng(recipe.seed), recipe.as_published)

@@ -4,14 +4,16 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from tqdm import tqdm
 
+from knockon.ml.compiling import caching_there
 from knockon.ml.network.series import lagged
+from knockon.ml.progress import tracked
 
 NonlinearTest = Literal["cmiknn", "gpdc"]
 _SAMPLES = {"cmiknn": 1500, "gpdc": 600}
 
 
+@caching_there()  # dcor compiles kernels as it is imported.
 def nonlinear_p_values(
     values: np.ndarray, is_observed: np.ndarray, links: pl.DataFrame, test: NonlinearTest, seed: int
 ) -> list[float | None]:
@@ -27,7 +29,7 @@ def nonlinear_p_values(
     random = np.random.default_rng(seed)
     p_values: list[float | None] = []
     rows = links.select("cause", "effect", "lag_steps").rows()
-    for cause, effect, lag in tqdm(rows, "Nonlinear tests", leave=False, disable=None):
+    for cause, effect, lag in tracked(rows, "Nonlinear tests", len(rows)):
         steps = np.flatnonzero(lagged(is_observed[:, cause], lag) & is_observed[:, effect])
         steps = np.sort(random.permutation(steps)[: _SAMPLES[test]])
         if len(steps) < 50:

@@ -68,11 +68,9 @@ def traffic_weights(volume: np.ndarray) -> np.ndarray:
 
 def q_values(p: np.ndarray, tests: int) -> np.ndarray:
     """Benjamini-Hochberg. Those of the `tests` that are not in `p` count as p = 1."""
-    order = np.argsort(p)
-    ranked = p[order] * tests / np.arange(1, len(p) + 1)
-    q = np.empty(len(p))
-    q[order] = np.minimum(np.minimum.accumulate(ranked[::-1])[::-1], 1)
-    return q
+    from scipy.stats import false_discovery_control
+
+    return false_discovery_control(np.pad(p, (0, tests - len(p)), constant_values=1))[: len(p)]
 
 
 def first_reason(**failed: np.ndarray) -> pl.Series:

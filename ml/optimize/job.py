@@ -10,7 +10,7 @@ from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.runway import Runway
 from knockon.ml.optimize.settings import OptimizeSettings
 from knockon.ml.optimize.swarm import search
-from knockon.ml.results import JobResult, UnusableInput
+from knockon.ml.results import FLIGHT_NAME, JobResult, UnusableInput
 from knockon.ml.twin.inputs import HORIZONS
 from knockon.ml.twin.job import Twin
 
@@ -137,12 +137,10 @@ def optimize(
     saving, queue_saving = (before - proposed).sum(), schedule.queue_saving_min(runway, moves, seed)
     cost, response = problem.cost_of_a_move * len(moves), 10 * problem.slopes[0, :, 0].mean()
     objections = {
-        f"the queue model predicts taxi-out here no better than the hour of day does ({runway.error_min:.2f} against "
-        f"{runway.usual_error_min:.2f} min), so demand has no effect that can be shown": not runway.is_useful,
-        "the twin's taxi-out hardly responds to demand": response < _LEAST_RESPONSE_MIN,
-        "no move saves more than it costs" if problem.movable.any() else "no flight can be moved": moves.is_empty(),
-        f"the twin sees {saving:,.0f} min saved by {len(moves)} moves, but the queue model sees {queue_saving:,.0f}, "
-        f"and the moves cost {cost:,.0f}": queue_saving <= cost,
+        "no_queue": not runway.is_useful,
+        "no_response": response < _LEAST_RESPONSE_MIN,
+        "no_gain" if problem.movable.any() else "none_movable": moves.is_empty(),
+        "unconfirmed": queue_saving <= cost,
     }
     objection = None if as_published else next((reason for reason, applies in objections.items() if applies), None)
     result.measure(
@@ -164,22 +162,23 @@ def optimize(
     )
     result.measure("queue", "test", None, mae_min=runway.error_min)
     result.measure("hour_median", "test", None, mae_min=runway.usual_error_min)
+    result.find(
+        objection or "moves",
+        airport=airport,
+        moves=len(moves),
+        flights=problem.flights.sum(),
+        shift_min=SHIFT_MIN,
+        delay_min=before.sum(),
+        saving_min=saving,
+        queue_saving_min=queue_saving,
+        cost_min=cost,
+        queue_mae_min=runway.error_min,
+        usual_mae_min=runway.usual_error_min,
+    )
     if objection:
         plan, moves, proposed = nothing, moves.clear(), before
-        result.summary.append(f"Change nothing at {airport}: {objection}.")
     else:
-        result.summary += [
-            f"Move {len(moves)} of {problem.flights.sum():,} flights at {airport} {SHIFT_MIN} min later. The "
-            "savings are modelled, not observed:",
-            f"  twin: {saving:,.0f} of {before.sum():,.0f} min; queue model: {queue_saving:,.0f} min; cost of the "
-            f"moves: {cost:,.0f} min.",
-            "  "
-            + ", ".join(
-                f"{carrier or ''}{number or ''} {a}-{b}"
-                for carrier, number, a, b in moves.select(_NAMES[2:6]).head(12).rows()
-            )
-            + (", …" if len(moves) > 12 else ""),
-        ]
+        result.find("first_moves", moves.select("origin", "dest", "direction", flight=FLIGHT_NAME).head(12))
     after, twin = problem.demand(plan[None])[0], schedule.twin
     slots = {
         "slot_start_utc": twin.timeline.times(twin.samples.slots()[0, :HORIZONS]),

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_blend, forecast, on_test_days
+from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_default, forecast, on_test_days
 from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Forecaster, Plan, fit_forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
 from knockon.ml.results import JobResult
@@ -60,7 +60,7 @@ def train_taxi(
             _, inputs, timeline, test = fit_and_test(sliced, length, one, as_published, lambda _: None, without)
             tried = _named(test.rows(timeline, "test", ~np.isnan(test.samples.target), [NETWORKS[0]]), inputs, airport)
             result.add("taxi_scores", _scores(tried.filter(is_next), name, setting))
-        result.summary.append("The comparisons of models, pairs, features and slice lengths are in taxi_scores.")
+        result.find("study")
     return result
 
 
@@ -105,13 +105,9 @@ def forecast_taxi(
     table = _named(forecasts.rows(timeline, "forecast", np.array(True), [DEFAULT]), inputs, airport)
     table = coming(table, as_of, inputs.slices_ahead, zone)
     result = JobResult({"taxi_predictions": table.drop("slot_start_local")})
-    over = f", averaged over {len(inputs.pairs)} pairs of stand group and runway" if len(inputs.pairs) > 1 else ""
-    result.summary.append(f"Taxi-out at {airport}{over}:")
     means = table.group_by("slot_start_utc", "slot_start_local").agg(pl.mean("predicted_min", "lower_min", "upper_min"))
-    result.summary += [
-        f"  from {start:%H:%M} local time: {mid:.1f} min (80%: {low:.1f} to {high:.1f})"
-        for _, start, mid, low, high in means.sort("slot_start_utc").rows()
-    ]
+    kind = "coming_mean" if len(inputs.pairs) > 1 else "coming"
+    result.find(kind, means.sort("slot_start_utc"), airport=airport, pairs=len(inputs.pairs))
     return result
 
 
@@ -149,12 +145,9 @@ def _summarise(result: JobResult, airport: str, forecaster: Forecaster, inputs: 
     scores = result.tables["taxi_scores"].filter(pl.col("runway").is_null())
     errors = dict(scores.select("model", "mae_min").rows())
     if inputs.is_hindsight:
-        result.summary.append(
-            "HINDSIGHT: the paper's inputs include results of the taxi times predicted, so this is no forecast."
-        )
-    result.summary += [
-        f"Taxi-out at {airport}: mean absolute error on {scores['slices'][0]:,} later slices of {inputs.slice_min} min",
-        f"  {DEFAULT:12}{errors[DEFAULT]:6.2f} min  ({describe_blend(forecaster.blends[0])})",
-        *(f"  {name:12}{errors[name]:6.2f}" for name in (*NETWORKS, LIGHTGBM, USUAL, LAST)),
-        f"The default's 80% intervals covered {test.coverage(0):.0%} of them.",
-    ]
+        result.find("hindsight")
+    result.find("error", airport=airport, mae_min=errors[DEFAULT], usual_mae_min=errors[USUAL])
+    models = [DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST]
+    compared = pl.DataFrame({"model": models, "mae_min": [errors[model] for model in models]})
+    result.find("scores", compared, slices=scores["slices"][0], slice_min=inputs.slice_min)
+    describe_default(result, forecaster, test.coverage(0))

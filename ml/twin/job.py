@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_blend, forecast, on_test_days
+from knockon.ml.forecasting.evaluation import Forecasts, coming, describe_default, forecast, on_test_days
 from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Forecaster, Plan, fit_forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
 from knockon.ml.results import JobResult, UnusableInput
@@ -75,7 +75,7 @@ def train_twin(
 
 
 def _score(result: JobResult, airport: str, forecaster: Forecaster, test: Forecasts, inputs: Inputs) -> None:
-    shown: dict[str, list[str]] = {}
+    shown: dict[str, dict[str, float]] = {}
     for index, measure in enumerate(MEASURES):
         for horizon in range(HORIZONS):
             actual, minutes = test.samples.target[:, horizon, index], (horizon + 1) * inputs.slot_min
@@ -85,18 +85,18 @@ def _score(result: JobResult, airport: str, forecaster: Forecaster, test: Foreca
                 figures |= {"coverage": test.coverage(horizon, index)} if model == DEFAULT else {}
                 result.measure(model, "test", f"{measure} {minutes} min", **figures)
                 if index == 0 and minutes in _SHOWN_MIN:
-                    shown.setdefault(model, []).append(f"{figures['mae_min']:7.2f}")
+                    shown.setdefault(model, {})[f"mae_{minutes // 60}h_min"] = figures["mae_min"]
     for model, shares in examining.class_scores(forecaster, test.samples).items():
         for measure, share in zip(MEASURES, shares, strict=True):
             result.measure(model, "test", measure, class_accuracy=share or None)
-    result.summary += [
-        f"Departure delay at {airport}: mean absolute error, in minutes, of later slots of {inputs.slot_min} min",
-        f"  {'ahead by':14}" + "".join(f"{minutes // 60:5} h" for minutes in _SHOWN_MIN),
-        *(f"  {model:14}{''.join(shown[model])}" for model in (DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST)),
-        f"The default is {describe_blend(forecaster.blends[0])}. Its 80% intervals covered {test.coverage():.0%}.",
-    ]
+    result.find(
+        "error", airport=airport, mae_min=shown[DEFAULT]["mae_1h_min"], usual_mae_min=shown[USUAL]["mae_1h_min"]
+    )
+    compared = pl.DataFrame({"model": model, **shown[model]} for model in (DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST))
+    result.find("scores", compared, slot_min=inputs.slot_min)
+    describe_default(result, forecaster, test.coverage())
     if inputs.upstream:
-        result.summary.append(f"Upstream airports: {', '.join(inputs.upstream)}.")
+        result.find("upstream", airports=list(inputs.upstream))
 
 
 @dataclass(frozen=True)
@@ -133,24 +133,17 @@ def forecast_twin(
     table = coming(table.with_columns(actual_min=None) if changes else table, twin.as_of, HORIZONS, zone)
     # A measure without an interval has no record to learn from, as for arrivals in a file of departures.
     table = table.filter(pl.col("lower_min").is_not_null().all().over("measure"))
-    measures = [measure.replace("_", " ") for measure in table["measure"].unique(maintain_order=True)]
     result = JobResult({"delay_forecasts": table.drop("slot_start_local")})
     if changes:
-        result.summary.append("What if " + ", ".join(f"{name} = {value:g}" for name, value in changes.items()) + ":")
-    result.summary.append(
-        f"  {'Local':7}{''.join(name.capitalize().ljust(22) for name in measures)}(min, with 80% intervals)"
+        result.find("what_if", changes=changes)
+    figures = pl.concat_list("predicted_min", "lower_min", "upper_min")
+    slots = table.with_columns(figures=figures).pivot(
+        "measure", index=["slot_start_utc", "slot_start_local"], values="figures"
     )
-    for (_, start), slot in table.group_by("slot_start_utc", "slot_start_local", maintain_order=True):
-        cells = [
-            f"{mid:.0f} ({low:.0f} to {high:.0f})"
-            for mid, low, high in slot.select("predicted_min", "lower_min", "upper_min").rows()
-        ]
-        result.summary.append(f"  {start:%H:%M}  " + "".join(cell.ljust(22) for cell in cells).rstrip())
+    result.find("coming", slots)
     scheduled = twin.records.slots.filter("is_scheduled").join(table, "slot_start_utc", "semi").height
     if scheduled < HORIZONS:
-        result.summary.append(
-            f"No schedule is loaded for {HORIZONS - scheduled} of the slots, so they assume the usual demand."
-        )
+        result.find("no_schedule", slots=HORIZONS - scheduled)
     return result
 
 

@@ -1,28 +1,30 @@
-{# What became of a staging model's rows. It has `rejection`, a reason or null, `is_duplicate` and `has_disagreed`. #}
-{% macro ledger_of(staged, raw_table, row_date='null') -%}
+{# What became of a model's rows. It has `row_date`, `rejection` (a reason or null), `is_duplicate` and `has_disagreed`.
+   A DuckDB macro, as a load also calls it for each reader that has no ledger model. #}
+{% macro define_ledger() -%}
+    create or replace macro knockon_working.ledger_of(judged_rows, raw_rows) as table
     select
         file_id,
-        {{ row_date }}::date as row_date,
+        row_date,
         case when has_disagreed then 'disagreed' when is_duplicate then 'duplicate' else 'loaded' end as outcome,
         count(*) as row_count,
         null::bigint as line,
         null::varchar as reason,
         null::varchar as content
-    from {{ staged }}
+    from query_table(judged_rows)
     where rejection is null
     group by all
     union all
     select
-        staged.file_id,
-        {{ row_date if row_date == 'null' else 'staged.' ~ row_date }}::date as row_date,
+        judged.file_id,
+        judged.row_date,
         'rejected' as outcome,
         1 as row_count,
-        staged.line,
-        staged.rejection as reason,
+        judged.line,
+        judged.rejection as reason,
         to_json(as_read)::varchar as content
-    from {{ staged }} as staged
-    inner join {{ raw_table }} as as_read on staged.file_id = as_read.file_id and staged.line = as_read.line
-    where staged.rejection is not null
+    from query_table(judged_rows) as judged
+    inner join query_table(raw_rows) as as_read on judged.file_id = as_read.file_id and judged.line = as_read.line
+    where judged.rejection is not null
 {%- endmacro %}
 
 {# A raw table with how new each row is: the highest `precedence` wins, and within a file the last line. #}

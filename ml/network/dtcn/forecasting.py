@@ -51,11 +51,8 @@ def add_predictions(
         predicted_min=figures["dtcn"],
         persistence_min=figures["persistence"],
     )
-    result.summary.append(
-        f"One step ahead on the {'days it trained on' if as_published else 'later days'}, its RMSE is "
-        f"{scores['dtcn']['rmse_min']:.2f}, against {scores['persistence']['rmse_min']:.2f} for persistence and "
-        f"{scores['time_of_day_mean']['rmse_min']:.2f} for the usual value at that time of day."
-    )
+    rmse = {f"{name}_rmse": score["rmse_min"] for name, score in scores.items()}
+    result.find("error_in_sample" if as_published else "error", **rmse)
 
 
 def _usual(series: Series, train_steps: int) -> np.ndarray:

@@ -4,8 +4,9 @@ Within an epoch a channel therefore sees the others' latest outputs, which are a
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from knockon.ml.compiling import compiled
 from knockon.ml.network.dtcn.weights import (
     ATTENTION,
     BETA_1,
@@ -18,7 +19,7 @@ from knockon.ml.network.dtcn.weights import (
     Training,
 )
 
-_OPTIONS = {"fastmath": True, "nogil": True, "cache": True, "error_model": "numpy"}
+_OPTIONS = {"fastmath": True, "error_model": "numpy"}
 _LEAK = np.float32(LEAK)
 _ONE = np.float32(1)
 
@@ -26,13 +27,13 @@ _ONE = np.float32(1)
 # Indices are unsigned, as numba's check for negative ones would keep the loops over time from being vectorised.
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _rounded(steps: int) -> int:
     """A few steps past the end change nothing before it, and spare each loop its slow scalar tail."""
     return (steps + 31) // 32 * 32
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _layer(
     source: np.ndarray,
     result: np.ndarray,
@@ -53,7 +54,7 @@ def _layer(
         result[step] = max(value, leak * value)
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _layer_backward(
     source: np.ndarray,
     later: np.ndarray,
@@ -93,7 +94,7 @@ def _layer_backward(
     gradient[kernel] = bias
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _forward(weights: np.ndarray, series: np.ndarray, hidden: np.ndarray, taps: tuple[int, ...], margin: int) -> None:
     layers, size, steps = len(hidden) - 1, len(taps) + 1, len(series)
     first, attention = hidden[0, margin:], weights[ATTENTION]
@@ -113,7 +114,7 @@ def _forward(weights: np.ndarray, series: np.ndarray, hidden: np.ndarray, taps: 
         )
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _contributions(
     weights: np.ndarray, inputs: np.ndarray, layers: int, taps: tuple[int, ...], margin: int
 ) -> np.ndarray:
@@ -126,7 +127,7 @@ def _contributions(
     return result
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _epoch(
     weights: np.ndarray,
     inputs: np.ndarray,
@@ -170,7 +171,7 @@ def _epoch(
         gradient[ATTENTION] = total
 
 
-@njit(**_OPTIONS)
+@compiled(**_OPTIONS)
 def _adam(
     weights: np.ndarray,
     gradients: np.ndarray,

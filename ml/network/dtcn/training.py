@@ -4,11 +4,11 @@ import shutil
 from functools import cache, partial
 
 import numpy as np
-from tqdm import tqdm
 
 from knockon.ml.network.dtcn import fused
 from knockon.ml.network.dtcn.weights import Shape, Training
 from knockon.ml.parallel import CORES, in_parallel, spread
+from knockon.ml.progress import tracked
 
 _TARGETS_A_PIECE = 4 * CORES
 
@@ -20,8 +20,7 @@ def train_targets(
     groups = [slice(start, start + _TARGETS_A_PIECE) for start in range(0, len(targets), _TARGETS_A_PIECE)]
     pieces = ((weights[group], targets[group], counts[group]) for group in groups)
     trained = spread(partial(_train_group, inputs, shape, training), pieces)
-    is_quiet = True if len(groups) == 1 else None
-    for group, own in zip(tqdm(groups, "Training", leave=False, disable=is_quiet), trained, strict=True):
+    for group, own in zip(tracked(groups, "Training", len(groups)), trained, strict=True):
         weights[group] = own
 
 

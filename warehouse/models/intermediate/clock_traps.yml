@@ -4,7 +4,7 @@ unit_tests:
     description: Phoenix, Hawaii and Puerto Rico have none, Indiana's began in 2006, and Guam is across the date line.
     model: int_airport_days
     given:
-      - input: ref('flight_codes')
+      - input: ref('int_flight_codes')
         format: csv
         rows: |
           code,airport,timezone

@@ -5,7 +5,7 @@ with codes as (
         *,
         (md5_number_lower('from ' || airport) >> 1)::bigint as origin_hash,
         (md5_number_lower('to ' || airport) >> 1)::bigint as dest_hash
-    from {{ ref('flight_codes') }}
+    from {{ ref('int_flight_codes') }}
     where airport is not null
 ),
 

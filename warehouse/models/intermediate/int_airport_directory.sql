@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='table', schema='ops', alias='airport_directory', persist_docs={'relation': true, 'columns': true}) }}
 
 with world as (
     select

@@ -37,7 +37,7 @@ movements as (
         case
             when (own_block_utc is null or own_runway_utc is null) and is_cancelled is not true then coalesce(event_utc, due_utc)
         end as open_utc
-    from {{ ref('stg_surface') }}
+    from {{ ref('int_surface_rows') }}
     where rejection is null and file_id in (select untimed.file_id from untimed)
 ),
 

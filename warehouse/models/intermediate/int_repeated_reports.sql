@@ -1,7 +1,7 @@
 {{ config(materialized='table') }}
 
 with reports as (
-    select * from {{ delivered(ref('stg_weather'), 'weather') }} as weather
+    select * from {{ delivered(ref('int_weather_rows'), 'weather') }} as weather
     where rejection is null
 ),
 
@@ -9,7 +9,7 @@ repeated as (
     select
         station,
         observed_at_utc
-    from {{ ref('stg_weather') }}
+    from {{ ref('int_weather_rows') }}
     group by all
     having count(*) > 1
 )

@@ -13,7 +13,7 @@ select
         {{ reading }},
     {% endfor %}
     observed_at_utc
-from {{ ref('stg_weather') }} as reports
+from {{ ref('int_weather_rows') }} as reports
 where
     rejection is null
     and not exists (

@@ -1,3 +1,5 @@
+{{ config(materialized='view') }}
+
 with outcomes as (
     select
         file_id,

@@ -1,4 +1,4 @@
-{{ config(materialized='by_day', meta={'days': ['row_date', ['flights'], 3]}) }}
+{{ config(meta={'days': ['row_date', ['flights'], 3]}) }}
 
 with flights as (
     select * from {{ ref('flights') }}
@@ -24,7 +24,7 @@ contested as (
 ),
 
 unknown as (
-    select code from {{ ref('flight_codes') }}
+    select code from {{ ref('int_flight_codes') }}
     where airport is null
 ),
 
@@ -46,11 +46,11 @@ unplaced as (
     inner join unknown on staged.dest_code = unknown.code
 ),
 
-rejected as (
+rejected as (  -- noqa: ST03
     select
         file_id,
         line,
-        flight_date,
+        flight_date as row_date,
         {{ unknown_airport('min(code)') }} as rejection,
         false as is_duplicate,
         false as has_disagreed
@@ -58,7 +58,7 @@ rejected as (
     group by file_id, line, flight_date
 )
 
-{{ ledger_of('rejected', source('raw', 'flights'), 'flight_date') }}
+select * from knockon_working.ledger_of('rejected', '{{ source('raw', 'flights') }}')
 union all by name
 select
     file_id,

@@ -4,7 +4,7 @@ select * from {{ ref('flight_ledger') }}
 union all by name
 select * from {{ ref('weather_ledger') }}
 union all by name
-select * from {{ ref('airport_ledger') }}
+select * exclude (source) from {{ source('ops', 'airport_ledger') }}
 union all by name
 select
     *,

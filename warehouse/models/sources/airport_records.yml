@@ -5,47 +5,47 @@ sources:
       - name: weather
         description: Weather reports as read, with duplicates.
         columns:
-          - &file_id {name: file_id, data_type: integer, description: The row's file in ops.files.}
-          - &line {name: line, data_type: bigint, description: The row's line in that file.}
-          - &station {name: station, data_type: varchar, description: Station code as written.}
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
+          - {name: station, data_type: varchar, description: '{{ doc("station") }}'}
           - {name: observed_at_utc, data_type: timestamp, description: Time of the report.}
-          - {name: latitude, data_type: double, description: Degrees north.}
-          - {name: longitude, data_type: double, description: Degrees east.}
+          - {name: latitude, data_type: double, description: '{{ doc("latitude") }}'}
+          - {name: longitude, data_type: double, description: '{{ doc("longitude") }}'}
           - {name: temperature_c, data_type: "decimal(9, 1)", description: Air temperature.}
           - {name: dew_point_c, data_type: "decimal(9, 1)", description: Dew point.}
-          - &wind {name: wind_kt, data_type: "decimal(9, 2)", description: Sustained wind.}
-          - &gust {name: gust_kt, data_type: "decimal(9, 2)", description: Gusts.}
+          - {name: wind_kt, data_type: "decimal(9, 2)", description: '{{ doc("wind_kt") }}'}
+          - {name: gust_kt, data_type: "decimal(9, 2)", description: '{{ doc("gust_kt") }}'}
           - {name: precipitation_mm, data_type: "decimal(9, 3)", description: Running total since the last routine report.}
-          - &visibility {name: visibility_mi, data_type: "decimal(9, 3)", description: Visibility.}
-          - &ceiling {name: ceiling_ft, data_type: "decimal(9, 0)", description: Base of the lowest broken or overcast layer.}
-          - &codes {name: weather_codes, data_type: varchar, description: METAR weather groups; empty for none and null if not told.}
-          - &convective {name: convective_clouds, data_type: varchar, description: Layers of CB or TCU with their cover.}
+          - {name: visibility_mi, data_type: "decimal(9, 3)", description: '{{ doc("weather_visibility_mi") }}'}
+          - {name: ceiling_ft, data_type: "decimal(9, 0)", description: '{{ doc("weather_ceiling_ft") }}'}
+          - {name: weather_codes, data_type: varchar, description: '{{ doc("weather_codes") }}'}
+          - {name: convective_clouds, data_type: varchar, description: '{{ doc("convective_clouds") }}'}
 
       - name: forecasts
         description: Groups of airport forecasts (TAF) as read, with duplicates.
         columns:
-          - *file_id
-          - *line
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
           - {name: position, data_type: integer, description: Place of the group on its line.}
-          - *station
-          - {name: issued_at_utc, data_type: timestamp, description: When the forecast was issued.}
+          - {name: station, data_type: varchar, description: '{{ doc("station") }}'}
+          - {name: issued_at_utc, data_type: timestamp, description: '{{ doc("issued_at_utc") }}'}
           - {name: change, data_type: varchar, description: "`from`, `becoming` or `temporary`."}
           - {name: valid_from_utc, data_type: timestamp, description: Start of the group.}
           - {name: valid_to_utc, data_type: timestamp, description: End of the group if it states one.}
-          - *wind
-          - *gust
-          - *visibility
+          - {name: wind_kt, data_type: "decimal(9, 2)", description: '{{ doc("wind_kt") }}'}
+          - {name: gust_kt, data_type: "decimal(9, 2)", description: '{{ doc("gust_kt") }}'}
+          - {name: visibility_mi, data_type: "decimal(9, 3)", description: '{{ doc("weather_visibility_mi") }}'}
           - {name: has_sky, data_type: boolean, description: Whether the group says anything of the sky.}
-          - *ceiling
-          - *codes
-          - *convective
+          - {name: ceiling_ft, data_type: "decimal(9, 0)", description: '{{ doc("weather_ceiling_ft") }}'}
+          - {name: weather_codes, data_type: varchar, description: '{{ doc("weather_codes") }}'}
+          - {name: convective_clouds, data_type: varchar, description: '{{ doc("convective_clouds") }}'}
 
       - name: aspm
         description: Hours of ASPM's Airport Analysis as read, with duplicates. Means are 0 in hours without flights.
         columns:
-          - *file_id
-          - *line
-          - &airport {name: airport, data_type: varchar, description: Airport code as written.}
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
+          - {name: airport, data_type: varchar, description: '{{ doc("aspm_airport") }}'}
           - {name: local_date, data_type: date, description: Local date.}
           - {name: local_hour, data_type: smallint, description: Local hour.}
           - {name: utc_hour, data_type: smallint, description: The report's GMT Hour.}
@@ -68,16 +68,16 @@ sources:
       - name: surface
         description: Surface movements as read, with duplicates.
         columns:
-          - *file_id
-          - *line
-          - *airport
-          - {name: flight, data_type: varchar, description: Flight number or callsign.}
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
+          - {name: airport, data_type: varchar, description: '{{ doc("aspm_airport") }}'}
+          - {name: flight, data_type: varchar, description: '{{ doc("flight") }}'}
           - {name: is_departure, data_type: boolean, description: False for an arrival.}
           - {name: aircraft_type, data_type: varchar, description: Aircraft type.}
           - {name: category, data_type: varchar, description: Aircraft category.}
-          - &stand {name: stand, data_type: varchar, description: Parking stand.}
-          - &runway {name: runway, data_type: varchar, description: Runway.}
-          - {name: is_restricted, data_type: boolean, description: Whether it was under a flow restriction.}
+          - {name: stand, data_type: varchar, description: '{{ doc("stand") }}'}
+          - {name: runway, data_type: varchar, description: '{{ doc("surface_runway") }}'}
+          - {name: is_restricted, data_type: boolean, description: '{{ doc("is_restricted") }}'}
           - {name: clock_zone, data_type: varchar, description: Zone of the times; null for the airport's own.}
           - {name: scheduled_time, data_type: timestamp, description: Scheduled off-block or in-block time.}
           - {name: block_time, data_type: timestamp, description: Actual off-block or in-block time.}
@@ -88,12 +88,12 @@ sources:
       - name: layouts
         description: Stands, runways and home carriers of airports as read.
         columns:
-          - *file_id
-          - *line
-          - *airport
-          - *stand
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
+          - {name: airport, data_type: varchar, description: '{{ doc("aspm_airport") }}'}
+          - {name: stand, data_type: varchar, description: '{{ doc("stand") }}'}
           - {name: stand_group, data_type: varchar, description: The stand's group.}
           - {name: zone, data_type: varchar, description: Control zone of the stand or runway.}
-          - *runway
+          - {name: runway, data_type: varchar, description: '{{ doc("surface_runway") }}'}
           - {name: partner_runway, data_type: varchar, description: The arrival runway beside this departure runway.}
           - {name: home_carrier, data_type: varchar, description: A carrier that counts as domestic.}

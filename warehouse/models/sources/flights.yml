@@ -7,14 +7,14 @@ sources:
           Flight rows as read, before repairs and with duplicates. Clocks are minutes after the midnight that starts
           flight_date.
         columns:
-          - {name: file_id, data_type: integer, description: The row's file in ops.files.}
-          - {name: line, data_type: bigint, description: The row's line in that file.}
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
           - {name: flight_date, data_type: date, description: Date of the scheduled departure on the file's clock.}
-          - {name: carrier, data_type: varchar, description: Operating carrier.}
-          - {name: marketing_carrier, data_type: varchar, description: Carrier that sold the flight.}
+          - {name: carrier, data_type: varchar, description: '{{ doc("carrier") }}'}
+          - {name: marketing_carrier, data_type: varchar, description: '{{ doc("marketing_carrier") }}'}
           - {name: flight_number, data_type: integer, description: The operating carrier's number.}
           - {name: marketing_flight_number, data_type: integer, description: The marketing carrier's number.}
-          - {name: tail_number, data_type: varchar, description: Aircraft registration.}
+          - {name: tail_number, data_type: varchar, description: '{{ doc("tail_number") }}'}
           - {name: origin, data_type: varchar, description: Code of the origin.}
           - {name: origin_id, data_type: integer, description: DOT ID of the origin.}
           - {name: dest, data_type: varchar, description: Code of the destination.}
@@ -54,35 +54,35 @@ sources:
       - name: airport_ids
         description: Rows of BTS's Master Coordinate table.
         columns:
-          - {name: file_id, data_type: integer, description: The row's file in ops.files.}
-          - {name: line, data_type: bigint, description: The row's line in that file.}
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
           - {name: airport_id, data_type: integer, description: DOT airport ID.}
           - {name: sequence_id, data_type: integer, description: ID of this version of the airport's record.}
-          - &airport {name: airport, data_type: varchar, description: Airport code.}
-          - &name {name: name, data_type: varchar, description: The airport's name.}
-          - &latitude {name: latitude, data_type: double, description: Degrees north.}
-          - &longitude {name: longitude, data_type: double, description: Degrees east.}
-          - &timezone {name: timezone, data_type: varchar, description: IANA time zone.}
+          - {name: airport, data_type: varchar, description: '{{ doc("airport_ids_airport") }}'}
+          - {name: name, data_type: varchar, description: '{{ doc("name") }}'}
+          - {name: latitude, data_type: double, description: '{{ doc("latitude") }}'}
+          - {name: longitude, data_type: double, description: '{{ doc("longitude") }}'}
+          - {name: timezone, data_type: varchar, description: '{{ doc("timezone") }}'}
           - {name: is_latest, data_type: boolean, description: Whether this is the current record.}
 
       - name: world_airports
         description: The airports of the airportsdata package (MIT licence).
         columns:
           - {name: iata, data_type: varchar, description: IATA code.}
-          - {name: icao, data_type: varchar, description: ICAO code.}
-          - *name
-          - {name: country, data_type: varchar, description: ISO country code.}
-          - {name: region, data_type: varchar, description: State or province.}
-          - *latitude
-          - *longitude
-          - *timezone
+          - {name: icao, data_type: varchar, description: '{{ doc("icao") }}'}
+          - {name: name, data_type: varchar, description: '{{ doc("name") }}'}
+          - {name: country, data_type: varchar, description: '{{ doc("country") }}'}
+          - {name: region, data_type: varchar, description: '{{ doc("region") }}'}
+          - {name: latitude, data_type: double, description: '{{ doc("latitude") }}'}
+          - {name: longitude, data_type: double, description: '{{ doc("longitude") }}'}
+          - {name: timezone, data_type: varchar, description: '{{ doc("timezone") }}'}
 
       - name: user_airports
         description: Airports added or corrected in knockon.toml.
         columns:
-          - *airport
-          - *name
-          - *latitude
-          - *longitude
-          - *timezone
+          - {name: airport, data_type: varchar, description: '{{ doc("airport_ids_airport") }}'}
+          - {name: name, data_type: varchar, description: '{{ doc("name") }}'}
+          - {name: latitude, data_type: double, description: '{{ doc("latitude") }}'}
+          - {name: longitude, data_type: double, description: '{{ doc("longitude") }}'}
+          - {name: timezone, data_type: varchar, description: '{{ doc("timezone") }}'}
           - {name: located_timezone, data_type: varchar, description: The zone in which the coordinates lie.}

@@ -1,0 +1,71 @@
+"""`refresh`: fetches, loads the inbox, runs the jobs in knockon.toml, publishes and writes the report."""
+
+import traceback
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from knockon.flows.commands.report import report_afterwards
+from knockon.flows.commands.upkeep import Export
+from knockon.flows.declaring import Step
+from knockon.flows.findings import Wording
+from knockon.flows.results import Result
+from knockon.flows.session import Session
+from knockon.warehouse.errors import KnockonError, explaining
+from knockon.warehouse.store.workspace import Workspace
+
+_WORDING = Wording(export_up_to_date="The export in {folder} is up to date.")
+
+
+@dataclass(frozen=True)
+class Refresh(Step):
+    """Fetch, load the inbox and run the jobs that knockon.toml lists."""
+
+    command = "refresh"
+    needs_prefect = True
+
+    def perform(self, workspace: Workspace) -> Result:
+        listed_steps(workspace)  # A mistyped line is refused before Prefect starts.
+        return super().perform(workspace)
+
+    def launch(self, session: Session) -> None:
+        from knockon.flows.loading.inbox import load_inbox
+
+        session.is_refresh = True
+        downloads, jobs = listed_steps(session.workspace)
+        _launch_each(session, downloads)
+        session.task("load", partial(load_inbox, session))
+        if session.draft.is_empty:
+            return
+        _launch_each(session, jobs)
+        report_afterwards(session)
+        if (folder := session.settings.refresh.export) is not None:
+            session.afterwards["export"] = partial(_export, session, session.workspace.root / folder)
+
+
+def listed_steps(workspace: Workspace) -> tuple[list[Step], list[Step]]:
+    """The downloads and the jobs in knockon.toml."""
+    from knockon.flows.lines import parse_line
+    from knockon.flows.settings import read_settings
+
+    listed = read_settings(workspace).refresh
+    return [parse_line(f"fetch {line}") for line in listed.fetch], list(map(parse_line, dict.fromkeys(listed.jobs)))
+
+
+def _launch_each(session: Session, steps: list[Step]) -> None:
+    """One step's failure does not cost the load, or the other steps' results."""
+    for step in steps:
+        try:
+            with explaining():
+                step.launch(session)
+        except Exception as error:
+            cause = error if isinstance(error, KnockonError) else traceback.format_exc()
+            session.failures.append(KnockonError(f"{step.line}: {cause}"))
+
+
+def _export(session: Session, folder: Path) -> None:
+    mark = folder / "latest" / "runs.parquet"
+    if mark.exists() and mark.stat().st_mtime > session.workspace.published.stat().st_mtime:
+        session.told.append(_WORDING("export_up_to_date", folder=folder))
+    else:
+        session.told += Export(folder).perform(session.workspace).findings

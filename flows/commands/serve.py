@@ -1,0 +1,68 @@
+"""`serve`: refreshes on the schedule in knockon.toml, until it is stopped."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from knockon.flows.commands.refresh import listed_steps
+from knockon.flows.declaring import Command
+from knockon.flows.options import Option
+from knockon.flows.results import Result
+from knockon.warehouse.errors import KnockonError
+from knockon.warehouse.store.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Serve(Command):
+    """Refresh on the schedule in knockon.toml, with Prefect's UI, until it is stopped."""
+
+    port: Annotated[int, Option("Of Prefect's server, on loopback; 0 for any.", least=0, most=65535)] = 4200
+
+    command = "serve"
+    needs_prefect = True
+
+    def perform(self, workspace: Workspace) -> Result:
+        listed_steps(workspace)  # A mistyped job is named now, not at the first run.
+        _serve(workspace, self.port)
+        return Result(self.command, [])
+
+
+def _serve(workspace: Workspace, port: int) -> None:
+    from filelock import Timeout
+
+    from knockon.flows.orchestration.connecting import prefect_api, serving_files
+    from knockon.flows.settings import read_settings, write_starter_settings
+
+    workspace.create()
+    write_starter_settings(workspace)
+    settings, (lock, note) = read_settings(workspace).refresh, serving_files(workspace)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise KnockonError(f"{workspace.root} is already being served.") from None
+    note.unlink(missing_ok=True)
+    with prefect_api(workspace, port) as url:
+        from prefect.schedules import Cron
+        from prefect.types.entrypoint import EntrypointType
+
+        from knockon.flows.deployment import refresh
+
+        note.write_text(url)
+        print(f"Refreshing {workspace.root} on '{settings.cron}', {settings.timezone} time. Ctrl-C stops it.")
+        print(f"Runs, logs and summaries: {url.removesuffix('/').removesuffix('/api')}", flush=True)
+        refresh.serve(
+            _deployment_name(workspace),
+            schedule=Cron(settings.cron, timezone=settings.timezone),
+            parameters={"workspace": str(workspace.root)},
+            limit=1,
+            print_starting_message=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+def _deployment_name(workspace: Workspace) -> str:
+    """Workspaces that share a server and a folder name must not share a deployment."""
+    return (
+        f"{re.sub(r'[^A-Za-z0-9_]+', '-', workspace.root.name)}-{hashlib.sha256(bytes(workspace.root)).hexdigest()[:6]}"
+    )

@@ -1,0 +1,69 @@
+"""Reads marts.copula_features a part at a time: for a whole year at once, its joins outgrow DuckDB's memory."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from knockon.flows.inputs.present import finished_days
+from knockon.flows.period import Period
+from knockon.flows.session import Session
+from knockon.ml.copula.reporting import FLIGHT_COLUMNS
+from knockon.ml.copula.settings import CopulaSettings
+from knockon.ml.results import JobResult
+from knockon.warehouse.errors import KnockonError
+
+_ALWAYS = (*FLIGHT_COLUMNS, "departure_lateness_min", "arrival_lateness_min")
+_FLOWN = "departure_lateness_min is not null and arrival_lateness_min is not null and departure_period is not null"
+_IN_PERIOD = "flight_date between $first and $last"
+_FLIGHTS_A_PART = 1_800_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """Of the flights that flew in a period or, if it has more than `max_flights`, in its last days."""
+
+    session: Session
+    parts: list[Period]
+    cut_at: date | None  # The first day, if `max_flights` left earlier ones out.
+
+    @classmethod
+    def of(cls, session: Session, period: Period) -> "Features":
+        period = finished_days(session, period)
+        days = session.query(
+            "select flight_date, sum(count(*)) over (order by flight_date desc)::bigint as flights"
+            f" from marts.flights where {_IN_PERIOD} group by flight_date order by flight_date",
+            period.bounds,
+        )
+        most = session.settings.of(CopulaSettings).max_flights
+        kept = days.filter(pl.col("flights") <= most)
+        groups = kept.group_by(pl.col("flights") // _FLIGHTS_A_PART, maintain_order=True)
+        parts = [Period(part["flight_date"][0], part["flight_date"][-1]) for _, part in groups]
+        if len(kept) == len(days):
+            return cls(session, parts or [period], None)
+        if not parts:
+            raise KnockonError(f"max_flights under [copula] is {most:,}, which is less than a day's flights.")
+        return cls(session, parts, parts[0].first)
+
+    def noted_in(self, result: JobResult) -> JobResult:
+        if self.cut_at is not None:
+            result.find_first("cut", first=self.cut_at, most=self.session.settings.of(CopulaSettings).max_flights)
+        return result
+
+    def all(self, columns: list[str]) -> pl.DataFrame:
+        rows = self._read(columns, "order by flight_date, origin, flight_id", {})
+        self.session.draft.close()  # Frees DuckDB's gigabytes for the fit.
+        return rows
+
+    def sample(self, columns: list[str], size: int, where: str, parameters: dict[str, object]) -> pl.DataFrame:
+        """Fair and repeatable, in random order."""
+        rows = self._read(columns, f"and {where} order by luck limit {size}", parameters, "hash(flight_id) as luck")
+        return rows.sort("luck").head(size)
+
+    def _read(self, columns: list[str], ending: str, parameters: dict[str, object], *extra: str) -> pl.DataFrame:
+        known = self.session.query("from duckdb_columns() where table_name = 'copula_features'")["column_name"]
+        if unknown := [column for column in columns if column not in known]:
+            raise KnockonError(f"{unknown[0]} is no column of marts.copula_features. It has: {', '.join(known)}.")
+        chosen = ", ".join(dict.fromkeys([*_ALWAYS, *columns, *extra]))
+        query = f"select {chosen} from marts.copula_features where {_FLOWN} and {_IN_PERIOD} {ending}"
+        return pl.concat(self.session.query(query, parameters | part.bounds, part) for part in self.parts).rechunk()

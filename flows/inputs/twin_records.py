@@ -1,0 +1,74 @@
+"""What the twin sees of an airport, for `twin` and for `optimize`."""
+
+from datetime import datetime
+
+import polars as pl
+
+from knockon.flows.inputs.series import read_series
+from knockon.flows.period import Period
+from knockon.flows.progress import say
+from knockon.flows.session import Session
+from knockon.ml.network.pcmci_discovery import discover
+from knockon.ml.network.settings import NetworkSettings
+from knockon.ml.twin.inputs import Inputs, Records
+from knockon.ml.twin.job import Twin
+from knockon.ml.twin.settings import TwinSettings
+from knockon.warehouse.errors import KnockonError
+
+_IN_PERIOD = "slot_start_utc between $first::date - 1 and $last::date + 2"
+
+
+def read_slots(session: Session, airport: str, period: Period, slot_min: int | None = None) -> pl.DataFrame:
+    slots = session.query(
+        "from marts.twin_features where airport = $airport and slot_start_local::date between $first and $last",
+        {"airport": airport, **period.bounds},
+        period,
+    )
+    slots = slots if slot_min is None else slots.filter(slot_min=slot_min)
+    if slots.is_empty():
+        raise KnockonError(f"Nothing is loaded for {airport} in that period.")
+    # ASPM counts more flights than BTS does, so a twin learns from one of them: the one with more days.
+    return slots.filter(
+        pl.col("slot_min") == slots.group_by("slot_min").agg(days=pl.col("slot_min").sum()).sort("days")["slot_min"][-1]
+    )
+
+
+def read_records(
+    session: Session, airport: str, period: Period, upstream: list[str], slots: pl.DataFrame | None = None
+) -> Records:
+    def read(query: str, code: str = airport) -> pl.DataFrame:
+        return session.query(
+            f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **period.bounds}, period
+        )
+
+    delays = "select airport, slot_start_utc, gate_out_delay_min, overdue_departures from marts.airport_slots"
+    return Records(
+        read_slots(session, airport, period) if slots is None else slots,
+        read("from marts.late_aircraft"),
+        read("from marts.taf_slots"),
+        pl.concat(read(delays, code) for code in upstream or [""]),
+    )
+
+
+def upstream_of(session: Session, airport: str, days: Period) -> dict[str, float]:
+    """The airport's strongest causes, with weights that add up to 1."""
+    series = read_series(session, days)
+    if series.shortfall() or airport not in series.names:
+        return {}
+    say("Finding the upstream airports on the training days")
+    edges = discover(series, session.settings.of(NetworkSettings)).edges.filter(effect=series.names.index(airport))
+    edges = edges.sort("strength", descending=True).head(session.settings.of(TwinSettings).upstream_airports)
+    return {
+        series.names[cause]: strength / edges["strength"].sum()
+        for cause, strength in edges.select("cause", "strength").rows()
+    }
+
+
+def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime, days_before: int = 2) -> Twin:
+    known, around = session.known_at(as_of), Period.around(as_of.date(), days_before, 2)
+
+    def read(inputs: Inputs) -> Records:
+        slots = read_slots(known, airport, around, inputs.slot_min)
+        return read_records(known, airport, around, list(inputs.upstream), slots)
+
+    return Twin.at(stored, read, as_of)

@@ -1,0 +1,262 @@
+"""The `copula` jobs: fit, score planned flights, try scenarios."""
+
+import re
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from knockon.flows.declaring import Dated, Job, PaperJob
+from knockon.flows.findings import Listing, Wording
+from knockon.flows.ledger.models import StoredModel, models_of, stored_models
+from knockon.flows.ledger.run import Recorded, Run
+from knockon.flows.options import AnyPath, DateOrder, Frame, Moment, Option, assignments, instant, path_or_frame
+from knockon.flows.period import ALL_DAYS
+from knockon.flows.progress import say
+from knockon.flows.session import Session
+from knockon.warehouse.digests import sha256_of
+from knockon.warehouse.errors import KnockonError, WrongCall
+from knockon.warehouse.store.workspace import set_scope
+
+if TYPE_CHECKING:
+    from knockon.ml.results import JobResult
+
+_SCENARIO_FLIGHTS = 20_000
+_LOCAL_LAG = timedelta(hours=12)  # The most that a local date lags behind UTC.
+_CUT = "Only flights from {first} on are used: max_flights under [copula] is {most:,}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copula(PaperJob):
+    """Fit the joint model of departure and arrival delay."""
+
+    command = "copula"
+    writes = {
+        "copula_fits": None,
+        "copula_coefficients": None,
+        "copula_effects": None,
+        "copula_calibration": None,
+        "flight_delay_predictions": 3,
+    }
+    headlines = ("fit", "arriving_late")
+    wording = Wording(
+        cut=_CUT,
+        fit="To {purpose}: {family} (dependence: {dependence}) has the best BIC of {fits} fits on {flights:,} flights; "
+        "Kendall's tau is {kendall_tau:.2f}.",
+        held_out="  On {flights:,} held-out flights, its log-likelihood is {log_likelihood:.3f} a flight, against "
+        "{independent:.3f} for independent margins.",
+        not_converged="  Did not converge, and so not used: {fits}.",
+        no_weather="  No weather is loaded for these flights, so it is fitted without.",
+        dropped_terms="  Dropped terms: {terms}.",
+        effects=Listing(
+            "Largest effects on the chance of arriving late:",
+            {"Term": "{term}", "Change": "{change}", "Points": "{points:+.1f}"},
+        ),
+        arriving_late="  Arriving late on later days: {predicted:.1%} predicted and {observed:.1%} observed; log loss "
+        "{log_loss:.3f}, against {usual:.3f} for the training days' rate.",
+    )
+
+    @staticmethod
+    def settings_model() -> type:
+        from knockon.ml.copula.settings import CopulaSettings
+
+        return CopulaSettings
+
+    def run(self, session: Session) -> None:
+        self.fit(session)
+
+    def fit(self, session: Session, is_replay: bool = False) -> Recorded:
+        def work() -> "JobResult":
+            from knockon.flows.inputs.copula_features import Features
+            from knockon.ml.copula.job import fit_copulas
+
+            features = Features.of(session, self.period)
+            return features.noted_in(
+                fit_copulas(features.all, self.settings(session), self.as_published, self.seed, say)
+            )
+
+        run = Run(self, "", self.chosen_settings(session), self.period, self.experiments, is_replay=is_replay)
+        return session.record(run, work)
+
+    def chosen_settings(self, session: Session) -> dict[str, Any]:
+        return self.settings(session).model_dump(exclude={"scenarios"}, exclude_unset=True)
+
+
+def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> StoredModel:
+    """The stored model. It is fitted again, on its own period, if its days or its settings have changed."""
+    before = as_of and (as_of - _LOCAL_LAG).date()
+    if not (stored := stored_models(session, "copula", "", purpose)):
+        raise KnockonError("There is no fitted model yet. Run `knockon copula` first.")
+    period = stored[0].period.before(before)
+    job = Copula(from_=period.first, to=period.last, seed=stored[0].seed) if period.has_days else None
+    options = dict.fromkeys(Copula().settings(session).model_dump()) | Copula().chosen_settings(session)
+    for model in stored_models(session, "copula", "", purpose, before) if before else stored[:1]:
+        if model.has_options(options) and model.has_its_data(session):
+            return model
+    if job is None:
+        raise KnockonError(
+            f"The model learned from {period.first} on, which is after --as-of. Fit one on earlier days."
+        )
+    say("Fitting again, as the stored model's days or settings do not hold")
+    if not (fitted := models_of(session, job.fit(session, is_replay=as_of is not None).run_id)):
+        raise KnockonError(f"The model had to be fitted again, which failed. {session.failures.pop()}")
+    return fitted[purpose]
+
+
+@dataclass(frozen=True)
+class Predict(Job):
+    """Score planned flights with the stored model."""
+
+    file: Annotated[AnyPath | Frame, Option("Planned flights, in any layout that `load` reads.", "FILE", path_or_frame)]
+    _: KW_ONLY
+    date_order: DateOrder = None
+    as_of: Annotated[
+        Moment | None, Option("Use only what was known then. Default: all that is loaded.", "INSTANT", instant)
+    ] = None
+
+    command = "copula predict"
+    writes = {"flight_delay_predictions": 3}
+    headlines = ("scored",)
+    wording = Wording(
+        scored="Scored {flights:#flight}: {late:,.0f} are expected to arrive late ({share:.0%}).",
+        after_the_data="{flights:,} leave after the loaded data ends, so their chances assume the usual conditions for "
+        "the time of day.",
+        new_carrier="{flights:,} have a carrier that the model has not seen, and are scored like the largest, {like}.",
+        new_small_carrier="{flights:,} have a carrier that the model has not seen, and are scored like the small carriers.",
+        new_airport="{flights:,} have an airport that it has not seen, and are scored by its region.",
+        riskiest=Listing(
+            "Likeliest to arrive late:",
+            {
+                "Date": "{flight_date}",
+                "Flight": "{flight}",
+                "Route": "{origin}-{dest}",
+                "Chance (99% is 99% or more)": "{arrival_late_probability:.0%}",
+            },
+        ),
+        rejected="{rows:,} rows could not be scored. Line {line}: {reason}.",
+    )
+
+    def run(self, session: Session) -> None:
+        from knockon.warehouse.ingest.frames import as_file
+
+        given, as_of = self.file, instant(self.as_of) if self.as_of else None
+        with (
+            nullcontext(given.resolve()) if isinstance(given, Path) else as_file(session.workspace, given, None) as file
+        ):
+            if not file.is_file():
+                raise KnockonError(f"{file} is no file.")
+            fitted = _fitted(session, "predict", as_of)
+            end = session.query("select max(known_at_utc) from marts.airport_freshness where source = 'flights'").item()
+            parameters = {"file": file, "sha256": sha256_of(file), "model": fitted.run_id, "as_of": as_of}
+            run = Run(self, "", parameters, is_replay=as_of is not None and end is not None and as_of < end)
+            session.record(run, lambda: self._score(session, file, fitted, as_of))
+
+    def _score(self, session: Session, file: Path, fitted: StoredModel, as_of: datetime | None) -> "JobResult":
+        from knockon.ml.copula.applying import score_planned
+        from knockon.ml.copula.scoring import Scorer
+        from knockon.warehouse.build.previewing import preview_flights
+        from knockon.warehouse.settings import FileHints
+
+        hints = FileHints(date_order=self.date_order)
+        with preview_flights(session.draft, file, hints, session.settings, say) as (connection, file_id):
+            set_scope(connection, None, None, as_of)
+            own = f"flight_id in (select flight_id from marts.flights where file_id = {file_id})"
+            flights = connection.sql(f"from marts.copula_features where {own}").pl()
+            rejected = connection.sql(
+                f"select line, reason from ops.rejected_rows where file_id = {file_id} order by 1"
+            ).pl()
+        if flights.is_empty():
+            first = "".join(f" Line {line}: {reason}." for line, reason in rejected.head(1).rows())
+            raise KnockonError(f"{file} has no flight that can be scored.{first}")
+        airports = session.query("select airport from marts.airports where departures + arrivals > 0")["airport"]
+        result = score_planned(Scorer.from_json(fitted.content(session)), flights, set(airports))
+        result.measure("predict", "forecast", rejected_rows=len(rejected))
+        if len(rejected):
+            result.find("rejected", rows=len(rejected), **rejected.row(0, named=True))
+        return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenarios(Job, Dated):
+    """Try weather scenarios with the stored model."""
+
+    route: Annotated[str | None, Option("Only this route.", "JFK-LAX")] = None
+    airport: Annotated[str | None, Option("Only flights from or to this airport.")] = None
+    carrier: Annotated[str | None, Option("Only this carrier's flights.")] = None
+    set: Annotated[
+        Mapping[str, float] | None,
+        Option("A scenario of your own; repeatable.", "TERM=VALUE", assignments, is_repeatable=True),
+    ] = None
+
+    command = "copula scenarios"
+    writes = {"copula_scenarios": None}
+    headlines = ("selection", "range")
+    wording = Wording(
+        cut=_CUT,
+        selection="These chances are for {selection}, averaged over {flights:,} that flew, with the same traffic.",
+        scenarios=Listing(
+            "The airports' earlier delays follow the weather. The last two columns count weather at least as bad.",
+            {
+                "Scenario": "{scenario}",
+                "Leaves late": "{departure_late_probability:.1%}",
+                "Arrives late": "{arrival_late_probability:.1%}",
+                "Loaded flights": "{alike_flights:,}",
+                "Cancelled or diverted": "{cancelled_or_diverted_share:.1%}",
+            },
+        ),
+        not_modelled="“{scenario}” is unknown: the model learned without {term}.",
+        extrapolated="No flight in such weather is loaded, so these are extrapolation: {scenarios}.",
+        range="The modelled chance of arriving late runs from {least:.0%} in “{calmest}” to {most:.0%} in “{worst}”.",
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.route and not re.fullmatch(r"\w+-\w+", self.route):
+            raise WrongCall("write --route as JFK-LAX")
+
+    def run(self, session: Session) -> None:
+        import polars as pl
+
+        from knockon.flows.inputs.copula_features import Features
+        from knockon.ml.copula.applying import PAPER_SCENARIOS, try_scenarios
+        from knockon.ml.copula.scoring import Scorer
+
+        fitted = _fitted(session, "explain")
+        scorer = Scorer.from_json(fitted.content(session))
+        scenarios = PAPER_SCENARIOS | self.settings(session).scenarios | ({"as set": self.set} if self.set else {})
+        tests = {
+            "origin": "origin = $origin",
+            "dest": "dest = $dest",
+            "airport": "$airport in (origin, dest)",
+            "carrier": "carrier = $carrier",
+        }
+        values = (*(self.route or "-").split("-"), self.airport, self.carrier)
+        chosen: dict[str, object] = {name: value.upper() for name, value in zip(tests, values, strict=True) if value}
+        subject = ", ".join(f"{name} {value}" for name, value in chosen.items()) or "all flights"
+
+        def work() -> "JobResult":
+            columns, has_weather = [*scorer.columns, "route_cells"], "route_cells is not null"
+            features = Features.of(session, ALL_DAYS)
+            history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, has_weather, {})
+            flights = history.head(_SCENARIO_FLIGHTS)
+            if chosen or self.period != ALL_DAYS:
+                features = Features.of(session, self.period)
+                where = " and ".join([has_weather, *map(tests.__getitem__, chosen)])
+                flights = features.sample(columns, _SCENARIO_FLIGHTS, where, chosen)
+            if flights.is_empty():
+                raise KnockonError("None of these flights has both of its delays and its weather loaded.")
+            weather = session.query(
+                "select columns('^(origin|dest)_'), coalesce(is_cancelled or is_diverted, false) as is_lost"
+                " from marts.flight_weather join marts.flights using (flight_id) where status <> 'scheduled'"
+            )
+            result = try_scenarios(scorer, flights, scenarios, weather, history)
+            result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(
+                selection=pl.lit(subject)
+            )
+            result.find_first("selection", selection=subject, flights=len(flights))
+            return features.noted_in(result)
+
+        parameters = {"scenarios": scenarios, "model": fitted.run_id}
+        session.record(Run(self, subject, parameters, self.period, reads_later_days=True), work)

@@ -1,0 +1,1 @@
+"""The record of runs, their results and their stored models."""

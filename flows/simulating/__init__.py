@@ -1,0 +1,1 @@
+"""Writes simulated and replayed data as users' files."""

@@ -1,0 +1,109 @@
+"""The command line. Its commands and options come from their declarations in `flows`."""
+
+import gc
+import inspect
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import knockon
+from knockon.cli import printing
+from knockon.flows.commands.inspecting import DICTIONARY, querying
+from knockon.flows.declaring import Command, commands
+from knockon.flows.lines import add_commands, new_app
+from knockon.flows.process import prepare_process
+from knockon.flows.progress import showing_progress
+from knockon.warehouse.errors import KnockonError, WrongCall, explaining
+from knockon.warehouse.store.workspace import Workspace
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of sentences and tables.")]
+app = new_app(no_args_is_help=True)
+
+
+@dataclass
+class Call:
+    workspace: Workspace | None = None
+    as_json: bool = False
+
+
+def _version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"knockon {knockon.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def choose_workspace(
+    context: typer.Context,
+    workspace: Annotated[
+        Path, typer.Option("--workspace", "-w", envvar="KNOCKON_WORKSPACE", metavar="DIR", help="The workspace folder.")
+    ] = Path(),
+    as_json: Json = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Flight-delay analytics in a DuckDB warehouse."""
+    context.obj.workspace, context.obj.as_json = Workspace(workspace), as_json
+
+
+def _perform(context: typer.Context, command: Command, as_json: bool) -> None:
+    context.obj.as_json |= as_json
+    with showing_progress():
+        printing.print_result(command.perform(context.obj.workspace), context.obj.as_json)
+
+
+_JSON = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Json)
+add_commands(app, commands().values(), _perform, [_JSON])
+
+
+@app.command()
+def sql(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="DuckDB SQL.")],
+    csv: Annotated[bool, typer.Option("--csv", help="Print every row, as CSV.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Query the published warehouse, read-only."""
+    context.obj.as_json |= as_json
+    if csv and context.obj.as_json:
+        raise WrongCall("Choose --csv or --json.")
+    show = printing.print_json if context.obj.as_json else printing.print_csv if csv else printing.print_table
+    with querying(context.obj.workspace) as connection:
+        show(connection.execute(query))
+
+
+@app.command()
+def dictionary(context: typer.Context, as_json: Json = False) -> None:
+    """Describe every table and column, in Markdown."""
+    context.obj.as_json |= as_json
+    with querying(context.obj.workspace) as connection:
+        (printing.print_json if context.obj.as_json else printing.print_dictionary)(connection.execute(DICTIONARY))
+
+
+def run(arguments: list[str]) -> None:
+    """Ends with SystemExit."""
+    call = Call()
+    try:
+        with explaining():
+            app(arguments, "knockon", obj=call)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except KnockonError as error:
+        printing.print_error(error, call.as_json)
+        sys.exit(2 if isinstance(error, WrongCall) else 1)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager's stop tidies up as Ctrl-C does.
+    prepare_process()
+    try:
+        run(sys.argv[1:])
+    finally:
+        if workers := sys.modules.get("knockon.warehouse.workers"):
+            workers.stop_workers()  # Or Python would wait for one that is still importing.
+        gc.freeze()  # Spares the last collection, which is slow after large imports.

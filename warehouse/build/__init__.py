@@ -1,0 +1,1 @@
+"""From `raw` to the marts, with dbt."""

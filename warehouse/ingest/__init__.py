@@ -1,0 +1,1 @@
+"""From files, frames and downloads to the `raw` schema."""

@@ -1,0 +1,89 @@
+"""Finds a grid's header row, and the layout that it belongs to."""
+
+import json
+from collections.abc import Sequence
+
+from knockon.warehouse.errors import UnreadableFile
+from knockon.warehouse.ingest.readers.cells import header_key
+from knockon.warehouse.ingest.readers.grids import Grid
+from knockon.warehouse.ingest.readers.layout import Header, LacksColumn, Layout
+from knockon.warehouse.settings import FileHints, Mapping
+
+_MOST_TITLE_ROWS = 40
+_MAPPING_EXAMPLE = ("flight_date", "carrier", "flight_number", "origin", "dest", "scheduled_departure", "departure")
+
+
+class UnknownTable(UnreadableFile):
+    pass
+
+
+def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, mappings: dict[str, Mapping]) -> Layout:
+    """The layout that explains the most columns of any row near the top. A user's mapping comes first."""
+    matches: list[tuple[tuple[int, int, int], type[Layout], int, dict[str, int], Mapping | None]] = []
+    for row, names in enumerate(grid.head[:_MOST_TITLE_ROWS]):
+        keys = [header_key(name) for name in names]
+        fitting = mappings_that_fit(keys, mappings)
+        for layout in layouts:
+            known = {
+                column: keys.index(alias)
+                for column, spec in layout.columns.items()
+                if (alias := next((alias for alias in spec.aliases if alias in keys), None))
+            }
+            if layout.resembles(set(known)):
+                matches.append(((0, len(known), -row), layout, row, known, None))
+            for name, mapping in fitting.items():
+                if mapping.kind == layout.source.table:
+                    positions = _mapped(name, mapping, layout, known, keys)
+                    matches.append(((len(mapping.columns), len(positions), -row), layout, row, positions, mapping))
+    if not matches:
+        widest = max(grid.head[:_MOST_TITLE_ROWS], key=lambda names: sum(bool(name.strip()) for name in names))
+        raise UnknownTable("is no flight table, nor any other that knockon knows. " + _advice(widest, {}))
+    _, layout, row, positions, used = max(matches, key=lambda match: match[0])
+    hints = used.model_copy(update=hints.model_dump(exclude_none=True)) if used else hints
+    names = grid.head[row]
+    keys = [header_key(name) for name in names]
+    if repeated := [names[i] for i in positions.values() if keys.count(keys[i]) > 1]:
+        raise UnreadableFile(f"has more than one column named {repeated[0]!r}; remove or rename one")
+    titles = "\n".join(",".join(title) for title in grid.head[:row])
+    try:
+        return layout(Header(row, names, positions, titles, grid.head[row + 1 :], hints, used))
+    except LacksColumn as error:
+        advice = _advice(names, positions) if layout.source.table == "flights" else _columns(names)
+        raise UnreadableFile(f"{error}. {advice}") from error
+
+
+def mappings_that_fit(keys: Sequence[str], mappings: dict[str, Mapping]) -> dict[str, Mapping]:
+    return {name: m for name, m in mappings.items() if all(header_key(c) in keys for c in m.columns.values())}
+
+
+def _mapped(
+    name: str, mapping: Mapping, layout: type[Layout], known: dict[str, int], keys: list[str]
+) -> dict[str, int]:
+    if unknown := sorted(set(mapping.columns) - set(layout.columns)):
+        raise UnreadableFile(
+            f"fits [mappings.{name}] in knockon.toml, but {unknown[0]!r} there is not one of: {', '.join(layout.columns)}"
+        )
+    chosen = {column: keys.index(header_key(header)) for column, header in mapping.columns.items()}
+    return {column: index for column, index in known.items() if index not in chosen.values()} | chosen
+
+
+def _columns(names: list[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:40] if name.strip())
+    return f"Its columns are: {shown}{', …' if len(names) > 40 else ''}."
+
+
+def _advice(names: list[str], positions: dict[str, int]) -> str:
+    if sum(name.strip().replace(".", "").isdigit() for name in names) > len(names) / 3:
+        return f"It seems to have no header row: add one that names the columns. {_columns(names)}"
+    lines = [
+        f"    {column} = {json.dumps(names[positions[column]] if column in positions else '…', ensure_ascii=False)}"
+        for column in _MAPPING_EXAMPLE
+    ]
+    return "\n".join(
+        [
+            _columns(names),
+            "  If it holds flights, name its headers in knockon.toml, leaving out those that it lacks:",
+            "    [mappings.my_flights.columns]",
+            *lines,
+        ]
+    )

@@ -1,0 +1,1 @@
+"""The warehouse file: its tables, drafts, publishing and export."""
