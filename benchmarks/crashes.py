@@ -17,7 +17,7 @@ from pathlib import Path
 import duckdb
 from measuring import KNOCKON, knockon, print_table
 
-from knockon.cli.main import Call, app
+from knockon.cli.main import Call, app_for
 
 
 def contents(workspace: Path) -> list[tuple]:
@@ -33,9 +33,10 @@ def contents(workspace: Path) -> list[tuple]:
 
 
 def next_command(workspace: Path, *arguments: object) -> None:
-    """In this process, where dbt stays warm."""
+    """In this process, where the validator stays warm."""
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        app(["-w", str(workspace), *map(str, arguments)], standalone_mode=False, obj=Call())
+        words = ["-w", str(workspace), *map(str, arguments)]
+        app_for(words)(words, standalone_mode=False, obj=Call())
 
 
 def main(folder: Path, kills: int) -> None:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import MISSING
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
 
@@ -27,6 +28,7 @@ from knockon.flows.jobs.twin import Twin
 from knockon.flows.progress import showing_progress
 from knockon.flows.results import Result
 from knockon.warehouse.store.workspace import Workspace as Folder
+from knockon.warehouse.workers import restoring_environment, stop_workers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -63,6 +65,12 @@ def _method(declared: Callable[Options, Command]) -> Callable[Concatenate["Works
     described = "".join(f"\n    {each.name}: {each.option.help}" for each in parameters)
     method.__doc__ = f"{inspect.getdoc(declared)}\n\nArgs:{described}" if described else inspect.getdoc(declared)
     return method
+
+
+def _embedding() -> Any:
+    """It takes a while to import, and Polars sets a variable as it is."""
+    with restoring_environment():
+        return import_module("knockon.flows.embedding")
 
 
 class Workspace:
@@ -104,8 +112,6 @@ class Workspace:
 
     def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> "pl.DataFrame":
         """Query the warehouse, read-only. `parameters` fill `?` or `$name` in the query."""
-        from knockon.warehouse.workers import restoring_environment
-
         with restoring_environment(), querying(self._batch.snapshot() if self._batch else self._folder) as connection:
             import polars as pl
 
@@ -122,12 +128,10 @@ class Workspace:
 
         Each call, and `sql`, sees the ones before it. If an exception leaves the block, nothing is published.
         """
-        from knockon.flows.embedding import open_batch
-
         if self._batch is not None:
             yield self
             return
-        with self._progress(), open_batch(self._folder) as self._batch:
+        with self._progress(), _embedding().open_batch(self._folder) as self._batch:
             try:
                 yield self
             finally:
@@ -135,8 +139,6 @@ class Workspace:
 
     def close(self) -> None:
         """Stop the helper processes, which otherwise stay warm for the next load until Python ends."""
-        from knockon.warehouse.workers import stop_workers
-
         stop_workers()
 
     def __enter__(self) -> Self:
@@ -152,12 +154,10 @@ class Workspace:
         return showing_progress() if self._shows_progress else nullcontext()
 
     def _perform(self, command: Command) -> Result:
-        from knockon.flows.embedding import perform_as_guest
-
         if self._batch is not None:
             return self._batch.perform(command)
         with self._progress():
-            return perform_as_guest(command, self._folder, self._shows_progress)
+            return _embedding().perform_as_guest(command, self._folder, self._shows_progress)
 
 
 # The methods above are spelled out for editors and type checkers. A command that is added later needs no line there.

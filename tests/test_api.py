@@ -173,7 +173,7 @@ import numpy, threadpoolctl, torch
 def state():
     pools = {pool["filepath"]: pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
     return {
-        "environment": dict(os.environ), "folder": os.getcwd(), "collection": gc.get_threshold(),
+        "environment": sorted(os.environ.items()), "folder": os.getcwd(), "collection": gc.get_threshold(),
         "logging": (logging.root.handlers[:], logging.root.level, logging.raiseExceptions),
         "signals": [signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)],
         "threads": torch.get_num_threads(), **pools,
@@ -193,7 +193,8 @@ except knockon.KnockonError as error:
     assert "no fitted model" in str(error) and error.result.run_id, error
     print("refreshed")
 after = state()
-assert not [name for name in before if after[name] != before[name]], [name for name in before if after[name] != before[name]]
+changed = [name for name in before if after[name] != before[name]]
+assert not changed, (changed, set(after["environment"]) ^ set(before["environment"]))
 assert "prefect" not in sys.modules
 """
 

@@ -140,3 +140,11 @@ def test_plain_dbt_builds_tests_and_documents_a_scratch_copy(small, tmp_path):
     assert "PASS int_flight_times::delays_survive_midnight" in dbt(scratch, "build")
     dbt(scratch, "docs", "generate")
     assert (tmp_path / "catalog.json").exists()
+
+
+def test_a_query_stored_in_the_warehouse_cannot_write_a_file(small, tmp_path):
+    with connect(small.published) as connection:
+        planted = f"; copy (select 1) to '{tmp_path / 'planted'}'"
+        connection.execute("update ops.dbt_models set query = query || ? where name = 'stg_flights'", [planted])
+    assert "has been altered" in small.run("load", small.write("more.csv", HEADER, flight(number=3)), expect=1).err
+    assert not (tmp_path / "planted").exists()

@@ -55,6 +55,8 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
     assert "PCMCI found" in (workspace.root / "report/index.html").read_text()
     assert workspace.one("select format_version from ops.workspace") == version
 
+    workspace.run("prune")  # It writes, but builds no mart.
+    assert "weather hours" in workspace.run("status").out
     for job in ("taxi", "twin"):
         assert "stale" not in workspace.run(job, "--airport", "ATL", "--no-retrain").out
     assert "Fitting again" not in workspace.run("copula", "scenarios").err

@@ -21,7 +21,6 @@ from knockon.warehouse.errors import KnockonError, WrongCall, explaining
 from knockon.warehouse.store.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of sentences and tables.")]
-app = new_app(no_args_is_help=True)
 
 
 @dataclass
@@ -36,7 +35,6 @@ def _version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def choose_workspace(
     context: typer.Context,
     workspace: Annotated[
@@ -58,10 +56,8 @@ def _perform(context: typer.Context, command: Command, as_json: bool) -> None:
 
 
 _JSON = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Json)
-add_commands(app, commands().values(), _perform, [_JSON])
 
 
-@app.command()
 def sql(
     context: typer.Context,
     query: Annotated[str, typer.Argument(metavar="QUERY", help="DuckDB SQL.")],
@@ -77,7 +73,6 @@ def sql(
         show(connection.execute(query))
 
 
-@app.command()
 def dictionary(context: typer.Context, as_json: Json = False) -> None:
     """Describe every table and column, in Markdown."""
     context.obj.as_json |= as_json
@@ -85,12 +80,24 @@ def dictionary(context: typer.Context, as_json: Json = False) -> None:
         (printing.print_json if context.obj.as_json else printing.print_dictionary)(connection.execute(DICTIONARY))
 
 
+def app_for(arguments: list[str]) -> typer.Typer:
+    """With only the commands that these words could name, as Typer prepares every option of each."""
+    app, direct = new_app(no_args_is_help=True), (sql, dictionary)
+    named = [command for name, command in commands().items() if name.split()[0] in arguments]
+    is_clear = "--help" not in arguments and (named or any(each.__name__ in arguments for each in direct))
+    app.callback()(choose_workspace)
+    add_commands(app, named if is_clear else commands().values(), _perform, [_JSON])
+    for each in direct:
+        app.command()(each)
+    return app
+
+
 def run(arguments: list[str]) -> None:
     """Ends with SystemExit."""
     call = Call()
     try:
         with explaining():
-            app(arguments, "knockon", obj=call)
+            app_for(arguments)(arguments, "knockon", obj=call)
     except KeyboardInterrupt:
         sys.exit(130)
     except KnockonError as error:

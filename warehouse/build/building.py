@@ -79,7 +79,9 @@ def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], 
         rebuilt = plan.update(sources, freshness.stages_of(pl.concat(days.values())), is_whole=True)
     say("Validating with Great Expectations")
     with connection.cursor() as second, ThreadPoolExecutor(1) as helper:
-        writing = helper.submit(second.execute, "checkpoint")  # The checks read the same rows, wherever those lie.
+        writing = helper.submit(
+            second.execute, "force checkpoint"
+        )  # The checks read the same rows, wherever those lie.
         checks = pl.DataFrame(validate(connection, rebuilt))
         writing.result()
     with draft.transaction() as connection:

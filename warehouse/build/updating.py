@@ -3,6 +3,7 @@
 dbt takes seconds to start and to walk its graph, which is several times what one day's rows take.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from datetime import date, timedelta
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.build.freshness import DAILY_SOURCES, Stage
+from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.ingest.readers import SOURCES
 from knockon.warehouse.ingest.readers.layout import Source
 from knockon.warehouse.store.workspace import literal
@@ -19,6 +21,7 @@ from knockon.warehouse.store.workspace import literal
 WORKING_SCHEMA = "knockon_working"
 _FEW_DAYS = 7
 _AT_ONCE = 8
+_ALTERED = "ops.dbt_models has been altered. To have dbt write it again, empty both that and ops.built_from."
 
 Ranges = list[list[str]]  # First and last dates.
 
@@ -49,6 +52,8 @@ class Plan:
             f"select {', '.join(field.name for field in fields(Model))} from ops.dbt_models order by position"
         )
         self._models = {row[0]: Model(*row) for row in rows.fetchall()}
+        if not all(re.fullmatch(r"\w+\.\w+", model.relation) for model in self._models.values() if model.relation):
+            raise KnockonError(_ALTERED)
         self._flights_with_codes: int | None = None
 
     def published(self) -> list[Model]:
@@ -100,7 +105,7 @@ class Plan:
         """After a failure the working schema stays, but such a draft is never published."""
         define_changes(self._connection, days, reading_margin_days)
         for hook in (model for model in self._models.values() if model.relation is None):
-            self._connection.execute(hook.query)
+            _execute(self._connection, hook.query)
         yield
         self._connection.execute(f"drop schema {WORKING_SCHEMA} cascade")
 
@@ -112,7 +117,7 @@ class Plan:
                 chosen |= {parent for parent in model.parents if not self._models[parent].is_published}
         if not is_small:
             for model in (model for model in self._models.values() if model.name in chosen):
-                self._connection.execute(_statement(model, is_small))
+                _execute(self._connection, _statement(model, is_small))
             return
         # A few days' time goes mostly to planning each query, which takes one core.
         done: dict[str, list[Future[None]]] = {}
@@ -128,7 +133,7 @@ class Plan:
         for each in earlier:
             each.result()
         with self._connection.cursor() as connection:
-            connection.execute(f"set timezone = 'UTC'; {_statement(model, is_small=True)}")
+            _execute(connection.execute("set timezone = 'UTC'"), _statement(model, is_small=True))
 
     def _write_ledger(self, source: Source, model: Model) -> None:
         self._connection.execute(
@@ -171,6 +176,13 @@ def define_changes(connection: DuckDBPyConnection, days: Stage, reading_margin_d
         macros["reading_margin()"] = str(reading_margin_days)
     definitions = (f"create macro {WORKING_SCHEMA}.{name} as {body}" for name, body in macros.items())
     connection.execute(f"create schema {WORKING_SCHEMA}; {'; '.join(definitions)}")
+
+
+def _execute(connection: DuckDBPyConnection, stored: str) -> None:
+    """A warehouse file can come from anyone, and what it holds must not write elsewhere or load an extension."""
+    if {each.type.name for each in connection.extract_statements(stored)} - {"CREATE", "DELETE", "INSERT"}:
+        raise KnockonError(_ALTERED)
+    connection.execute(stored)
 
 
 def _statement(model: Model, is_small: bool) -> str:

@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-# `status` and `report` only read, so they meet warehouses from before ops.coverage.
+# `status` and `report` only read, so they meet marts that were built before ops.coverage.
 _FORMAT_1 = """(
     select 'flights' as data, flight_date as day, count(*) as row_count from marts.flights group by all
     union all select 'weather hours', hour_utc::date, count(*) from marts.weather_hourly group by all
@@ -16,4 +16,5 @@ _FORMAT_1 = """(
 def coverage_relation(connection: DuckDBPyConnection) -> str:
     """SQL for a relation with `data`, `day` and `row_count`."""
     [(version,)] = connection.execute("select format_version from ops.workspace").fetchall()
-    return _FORMAT_1 if version == 1 else "ops.coverage"
+    is_filled = version > 1 and connection.execute("select 1 from ops.dbt_models limit 1").fetchall()
+    return "ops.coverage" if is_filled else _FORMAT_1
