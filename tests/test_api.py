@@ -46,7 +46,10 @@ def test_frames_of_each_library_load_as_their_file_does(workspace):
     ws, rows = knockon.open(workspace.root), flights(1, 2, 3, 4).with_columns(pl.col("FL_DATE").str.to_date())
     awkward = rows[1].to_pandas().astype({"ORIGIN": "category", "OP_CARRIER_FL_NUM": float, "DEP_DELAY": object})
     file = workspace.write("a.csv", HEADER, flight(number=5))
-    done = ws.load(rows[0], awkward.set_index("FL_DATE"), rows[2].to_arrow(), rows[3].to_pandas().set_axis([7]), file)
+    categories = rows[0].cast({"ORIGIN": pl.Categorical, "DEST": pl.Enum(["LAX"])})
+    done = ws.load(
+        categories, awkward.set_index("FL_DATE"), rows[2].to_arrow(), rows[3].to_pandas().set_axis([7]), file
+    )
     assert done.tables["files"]["rows_loaded"].to_list() == [1] * 5 and "5 added" in str(done)
     loaded = ws.sql(FLIGHTS)
     assert loaded["flight_number"].to_list() == [1, 2, 3, 4, 5] and loaded.drop("flight_number").n_unique() == 1

@@ -40,7 +40,7 @@ class Copula(PaperJob):
         "copula_calibration": None,
         "flight_delay_predictions": 3,
     }
-    headlines = ("fit", "arriving_late")
+    headlines = ("arriving_late",)
     wording = Wording(
         cut=_CUT,
         fit="To {purpose}: {family} (dependence: {dependence}) has the best BIC of {fits} fits on {flights:,} flights; "

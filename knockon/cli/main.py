@@ -5,6 +5,7 @@ import inspect
 import signal
 import sys
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ import typer
 
 import knockon
 from knockon.cli import printing
-from knockon.flows.commands.inspecting import DICTIONARY, querying
+from knockon.flows.commands.inspecting import DICTIONARY, Status, querying
 from knockon.flows.declaring import Command, commands
 from knockon.flows.lines import add_commands, new_app
 from knockon.flows.process import prepare_process
@@ -81,13 +82,16 @@ def dictionary(context: typer.Context, as_json: Json = False) -> None:
 
 
 def app_for(arguments: list[str]) -> typer.Typer:
-    """With only the commands that these words could name, as Typer prepares every option of each."""
-    app, direct = new_app(no_args_is_help=True), (sql, dictionary)
-    named = [command for name, command in commands().items() if name.split()[0] in arguments]
-    is_clear = "--help" not in arguments and (named or any(each.__name__ in arguments for each in direct))
+    """With only the command that these words name, as Typer prepares every option of each that it has."""
+    app, direct = new_app(no_args_is_help=True), {"sql": sql, "dictionary": dictionary}
+    words = (word for before, word in pairwise(["", *arguments]) if before not in ("-w", "--workspace"))
+    named = next((word for word in words if word == "--help" or not word.startswith("-")), None)
+    declared: list[type[Command]] = [Status]
+    if named not in (Status.command, *direct):  # These three answer at once, without importing the others.
+        declared = [each for name, each in commands().items() if name.split()[0] == named] or [*commands().values()]
     app.callback()(choose_workspace)
-    add_commands(app, named if is_clear else commands().values(), _perform, [_JSON])
-    for each in direct:
+    add_commands(app, declared, _perform, [_JSON])
+    for each in direct.values():
         app.command()(each)
     return app
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import polars as pl
 import pyarrow as pa
 
 from knockon.warehouse.digests import sha256_of
@@ -23,7 +24,10 @@ def as_file(workspace: Workspace, frame: Any, name: str | None) -> Iterator[Path
     (folder := _folder(workspace)).mkdir(exist_ok=True)
     file = folder / ("unnamed" if name is None else file_name(name))
     try:
-        pyarrow.parquet.write_table(_as_arrow(frame), file)
+        try:
+            pyarrow.parquet.write_table(_as_arrow(frame), file)
+        except (pa.ArrowException, TypeError, ValueError) as error:
+            raise KnockonError(f"The frame cannot be read as a table: {error}") from error
         if name is None:
             file = file.replace(folder / f"frame-{sha256_of(file)[:12]}")
         yield file
@@ -44,14 +48,13 @@ def _folder(workspace: Workspace) -> Path:
 
 
 def _as_arrow(frame: Any) -> pa.Table:
-    try:
-        if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
-            is_data = any(frame.index.names) or isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex)
-            frame = frame.to_timestamp() if isinstance(frame.index, pandas.PeriodIndex) else frame
-            frame = frame.reset_index(drop=not is_data or set(frame.index.names) <= set(frame.columns))
-            # Arrow refuses a column that mixes numbers and text, as one read from a spreadsheet does.
-            columns = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
-            return pa.table([pa.array(column, from_pandas=True) for column in columns], list(map(str, frame.columns)))
-        return pa.table(frame)
-    except (pa.ArrowException, TypeError, ValueError) as error:
-        raise KnockonError(f"The frame cannot be read as a table: {error}") from error
+    if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
+        is_data = any(frame.index.names) or isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex)
+        frame = frame.to_timestamp() if isinstance(frame.index, pandas.PeriodIndex) else frame
+        frame = frame.reset_index(drop=not is_data or set(frame.index.names) <= set(frame.columns))
+        # Arrow refuses a column that mixes numbers and text, as one read from a spreadsheet does.
+        columns = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
+        return pa.table([pa.array(column, from_pandas=True) for column in columns], list(map(str, frame.columns)))
+    if isinstance(frame, pl.DataFrame):  # Parquet cannot hold its categories in their newest form.
+        return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+    return pa.table(frame)
