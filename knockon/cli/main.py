@@ -83,16 +83,16 @@ def dictionary(context: typer.Context, as_json: Json = False) -> None:
 
 def app_for(arguments: list[str]) -> typer.Typer:
     """With only the command that these words name, as Typer prepares every option of each that it has."""
-    app, direct = new_app(no_args_is_help=True), {"sql": sql, "dictionary": dictionary}
+    app = new_app(no_args_is_help=True)
     words = (word for before, word in pairwise(["", *arguments]) if before not in ("-w", "--workspace"))
     named = next((word for word in words if word == "--help" or not word.startswith("-")), None)
     declared: list[type[Command]] = [Status]
-    if named not in (Status.command, *direct):  # These three answer at once, without importing the others.
+    if named not in (Status.command, "sql", "dictionary"):  # These three answer at once, without importing the others.
         declared = [each for name, each in commands().items() if name.split()[0] == named] or [*commands().values()]
     app.callback()(choose_workspace)
     add_commands(app, declared, _perform, [_JSON])
-    for each in direct.values():
-        app.command()(each)
+    app.command()(sql)
+    app.command()(dictionary)
     return app
 
 
