@@ -133,6 +133,13 @@ def test_a_batch_publishes_once_and_holds_the_lock_only_meanwhile(small):
     assert count(small) == 3
 
 
+def test_each_load_of_a_batch_counts_only_its_own_changes(small):
+    with knockon.open(small.root).batch() as ws:
+        assert "2 added, 0 changed, 0 removed" in str(ws.load(flights(3, 4), name="feed"))
+        assert "1 added, 1 changed, 0 removed" in str(ws.load(flights(4, 5, delay=9), name="other"))
+        assert "0 added, 0 changed, 1 removed" in str(ws.load(flights(4, delay=9), name="other", replace=True))
+
+
 def test_a_batch_that_fails_publishes_nothing(small):
     ws, before = knockon.open(small.root), small.published.read_bytes()
     with pytest.raises(FileNotFoundError), ws.batch():

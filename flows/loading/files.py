@@ -9,6 +9,7 @@ from knockon.flows.progress import say
 from knockon.flows.session import Session
 from knockon.ml.progress import tracked
 from knockon.warehouse.build.building import build_marts, warm_up
+from knockon.warehouse.build.changes import count_changes, remember_marts
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.ingest.loading import LoadedFile, find_files, load_file
 from knockon.warehouse.settings import LoadOptions
@@ -44,7 +45,11 @@ def read_files(
 
 
 def finish_load(session: Session, loaded: Sequence[LoadedFile]) -> None:
-    session.findings += describe_load(session, loaded, build_marts(session.draft, session.settings, say))
+    tables = sorted({layout.source.table for file in loaded for layout in file.layouts})
+    remembered = remember_marts(session.draft, tables)
+    build = build_marts(session.draft, session.settings, say)
+    changes = count_changes(session.draft, tables, build.changed_days, remembered) if tables else {}
+    session.findings += describe_load(session, loaded, build, changes)
     file_ids = [file.file_id for file in loaded if file.file_id is not None]
     for table in ("files", "rejected_rows"):
         session.frames[table] = session.query(f"from ops.{table} where list_contains(?::int[], file_id)", [file_ids])

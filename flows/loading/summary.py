@@ -6,7 +6,7 @@ from pathlib import Path
 from knockon.flows.findings import Finding, Wording
 from knockon.flows.session import Session
 from knockon.warehouse.build.building import Build
-from knockon.warehouse.build.changes import count_changes
+from knockon.warehouse.build.changes import Changes
 from knockon.warehouse.ingest.loading import LoadedFile
 from knockon.warehouse.ingest.readers import SOURCES
 from knockon.warehouse.ingest.readers.layout import Source
@@ -72,17 +72,18 @@ _DOUBTFUL_ZONES = f"""
 """
 
 
-def describe_load(session: Session, loaded: Sequence[LoadedFile], build: Build) -> list[Finding]:
+def describe_load(
+    session: Session, loaded: Sequence[LoadedFile], build: Build, changes: dict[str, Changes]
+) -> list[Finding]:
     def each_row(kind: str, query: str, parameters: Sequence[object] | dict[str, object] = ()) -> list[Finding]:
         return [WORDING(kind, **row) for row in session.query(query, parameters).to_dicts()]
 
     file_ids = [file.file_id for file in loaded if file.file_id is not None]
     findings = each_row("read", _FILES, [file_ids])
-    tables = sorted({layout.source.table for file in loaded for layout in file.layouts})
-    for table, changes in count_changes(session.draft, tables, build.changed_days).items() if tables else ():
+    for table, counts in changes.items():
         kept, noun = build.kept_rows[table], SOURCES[table].noun
         kind = "changes_and_kept" if kept else "changes"
-        findings.append(WORDING(kind, data=noun[0].upper() + noun[1:], **vars(changes), kept=kept))
+        findings.append(WORDING(kind, data=noun[0].upper() + noun[1:], **vars(counts), kept=kept))
         findings += _statuses(session, SOURCES[table], file_ids)
     findings += each_row("outranked", _OUTRANKED, {"files": file_ids})
     for file in [file for file in loaded if file.kept_options][:MOST_LISTED]:

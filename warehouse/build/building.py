@@ -93,7 +93,7 @@ def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], 
         if is_renamed:
             connection.execute("update results.runs set input_digest = null where input_until is not null")
         freshness.mark_stale_runs(connection)
-    draft.is_valid = True
+    draft.is_valid = draft.has_new_marts = True
     done.checks = len(checks)
     return done
 

@@ -23,9 +23,26 @@ class Changes:
     removed: int
 
 
-def count_changes(draft: Draft, sources: Collection[str], days: pl.DataFrame | None) -> dict[str, Changes]:
+def remember_marts(draft: Draft, sources: Collection[str]) -> set[str]:
+    """Once an earlier load has changed the draft, the published file is not what the next one starts from.
+
+    Returns the sources whose marts it has noted, for `count_changes`.
+    """
+    marts = _marts_of(sources) if draft.has_new_marts else {}
+    for mart in marts.values():
+        connection = draft.writer()
+        rows = _hashed(mart, _columns(connection, mart, copies=1), "marts")
+        connection.execute(f"create or replace temp table earlier_{mart.table} as {rows}")
+    return set(marts)
+
+
+def count_changes(
+    draft: Draft, sources: Collection[str], days: pl.DataFrame | None, remembered: Collection[str]
+) -> dict[str, Changes]:
     """For those of the raw tables that have a mart. `days` are those on which flights and weather have changed."""
-    connection, marts = draft.writer(), {source: mart for source in sources if (mart := SOURCES[source].mart)}
+    connection, marts = draft.writer(), _marts_of(sources)
+    if remembered:
+        return {source: _compare(connection, mart, _near(mart, source, days), True) for source, mart in marts.items()}
     if not draft.workspace.published.exists():
         counting = "select count(*) from (select distinct {0.key} from marts.{0.table})"
         return {
@@ -34,9 +51,13 @@ def count_changes(draft: Draft, sources: Collection[str], days: pl.DataFrame | N
         }
     connection.execute(f"attach {ConstantExpression(str(draft.workspace.published))} as published (read_only)")
     try:
-        return {source: _compare(connection, mart, _near(mart, source, days)) for source, mart in marts.items()}
+        return {source: _compare(connection, mart, _near(mart, source, days), False) for source, mart in marts.items()}
     finally:
         connection.execute("detach published")
+
+
+def _marts_of(sources: Collection[str]) -> dict[str, Mart]:
+    return {source: mart for source in sources if (mart := SOURCES[source].mart)}
 
 
 def _near(mart: Mart, source: str, days: pl.DataFrame | None) -> str:
@@ -44,22 +65,34 @@ def _near(mart: Mart, source: str, days: pl.DataFrame | None) -> str:
     return f"{mart.day} between '{min(dates) - _MARGIN}' and '{max(dates) + _MARGIN}'" if dates else "true"
 
 
-def _compare(connection: DuckDBPyConnection, mart: Mart, near: str) -> Changes:
+def _columns(connection: DuckDBPyConnection, mart: Mart, copies: int) -> str:
+    """Those that this many attached copies of it share."""
     shared = connection.execute(
         "select column_name from duckdb_columns() where schema_name = 'marts' and table_name = ?"
-        " and not list_contains(?, column_name) group by all having count(*) = 2",
-        [mart.table, _PROVENANCE],
-    ).fetchall()
-    rows = (
-        f"select hash({mart.key}) as key, min(hash({mart.name or mart.key})) as name,"
-        f" bit_xor(hash({', '.join(name for (name,) in shared)})) as content from {{}}marts.{mart.table} where {near} group by 1"
+        " and not list_contains(?, column_name) group by all having count(*) = ? order by 1",
+        [mart.table, _PROVENANCE, copies],
+    )
+    return ", ".join(name for (name,) in shared.fetchall())
+
+
+def _hashed(mart: Mart, columns: str, schema: str) -> str:
+    names = f"hash({mart.key}) as key, hash({mart.name or mart.key}) as name"
+    return f"select {names}, hash({columns}) as content, {mart.day} from {schema}.{mart.table}"
+
+
+def _compare(connection: DuckDBPyConnection, mart: Mart, near: str, is_remembered: bool) -> Changes:
+    columns = _columns(connection, mart, copies=1 if is_remembered else 2)
+    earlier = f"from earlier_{mart.table}" if is_remembered else _hashed(mart, columns, "published.marts")
+    new, old = (
+        f"select key, min(name) as name, bit_xor(content) as content from ({rows}) where {near} group by key"
+        for rows in (_hashed(mart, columns, "marts"), earlier)
     )
     [counts] = connection.execute(
         f"""
         with differences as (
             select count(*) filter (old.key is null) as came, count(*) filter (new.key is null) as went,
                 count(*) filter (old.key = new.key) as changed, least(came, went) as renamed
-            from ({rows.format("")}) as new full join ({rows.format("published.")}) as old on new.key = old.key
+            from ({new}) as new full join ({old}) as old on new.key = old.key
             where new.content is distinct from old.content
             group by coalesce(new.name, old.name)
         )

@@ -33,6 +33,7 @@ class Draft:
         self.memory = memory
         self.path = self._new_path()
         self.is_valid = True  # False from when the marts start to change until they have passed their checks.
+        self.has_new_marts = False
         self.copying_s = 0.0
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._is_writing = self.has_changes = False
@@ -94,7 +95,7 @@ class Draft:
         self.close()
         shutil.rmtree(self.path.parent.parent, ignore_errors=True)
         self.path, self._copying, self._flushing = self._new_path(), None, None
-        self.is_valid, self.has_changes = True, False
+        self.is_valid, self.has_changes, self.has_new_marts = True, False, False
 
     def publish(self) -> None:
         if not self.has_changes:
