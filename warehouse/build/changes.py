@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import polars as pl
-from duckdb import ConstantExpression, DuckDBPyConnection
+from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.ingest.readers import SOURCES
 from knockon.warehouse.ingest.readers.layout import Mart
 from knockon.warehouse.store.publishing import Draft
+from knockon.warehouse.store.workspace import literal
 
 # These tell where a row came from, not what it says.
 _PROVENANCE = ["file_id", "line", "known_at_utc", "cancelled_at_utc", "reports_take_off", "reports_arrival"]
@@ -49,7 +50,7 @@ def count_changes(
             source: Changes(connection.sql(counting.format(mart)).fetchall()[0][0], 0, 0)
             for source, mart in marts.items()
         }
-    connection.execute(f"attach {ConstantExpression(str(draft.workspace.published))} as published (read_only)")
+    connection.execute(f"attach {literal(draft.workspace.published)} as published (read_only)")
     try:
         return {source: _compare(connection, mart, _near(mart, source, days), False) for source, mart in marts.items()}
     finally:

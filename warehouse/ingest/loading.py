@@ -78,7 +78,7 @@ def load_file(
         loaded.kept_options = options.hints.model_dump(exclude_none=True, exclude=set(stated))
         draft.start_copying()
         batches = read_file(path, options.hints, mappings)
-        first = list(islice(batches, 1))  # Most bad files show here, before anything costly has started.
+        first = list(islice(batches, 1))  # Most bad files show here, before the build is prepared.
         on_new_rows()
         with ThreadPoolExecutor(1) as hasher, draft.transaction() as connection:
             sha256 = hasher.submit(sha256_of, path)

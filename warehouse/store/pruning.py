@@ -1,9 +1,10 @@
 """Removes old runs, and gives their space back."""
 
-from duckdb import ConstantExpression, DuckDBPyConnection
+from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.store.publishing import Draft
 from knockon.warehouse.store.schema import source_tables
+from knockon.warehouse.store.workspace import literal
 
 _WASTE_WORTH_A_REWRITE = 0.1
 
@@ -43,6 +44,6 @@ def _compact(draft: Draft) -> None:
     [(free, total)] = connection.execute("select free_blocks, total_blocks from pragma_database_size()").fetchall()
     if free < _WASTE_WORTH_A_REWRITE * total:
         return
-    connection.execute(f"attach {ConstantExpression(str(new))} as compact; copy from database warehouse to compact")
+    connection.execute(f"attach {literal(new)} as compact; copy from database warehouse to compact")
     draft.close()
     new.replace(draft.path)
