@@ -12,7 +12,7 @@ from knockon.flows.process import prepare_process
 from knockon.flows.progress import showing_progress
 from knockon.flows.results import Result
 from knockon.flows.session import Session
-from knockon.warehouse.errors import KnockonError, explaining
+from knockon.warehouse.errors import KnockonError, explaining, one_message
 from knockon.warehouse.store.workspace import Workspace
 from knockon.warehouse.workers import Worker, restoring_environment
 
@@ -62,7 +62,7 @@ class Batch:
             result = run_in(self._session, command)
         self._is_spoilt = False
         if failures := self._session.failures:
-            error = KnockonError("\n".join(map(str, failures)))
+            error = KnockonError(one_message(failures))
             error.result = result
             failures.clear()
             raise error

@@ -14,7 +14,7 @@ from knockon.flows.results import Result
 from knockon.flows.session import Session
 from knockon.flows.settings import read_settings, write_starter_settings
 from knockon.ml.compiling import CACHE_FOLDER
-from knockon.warehouse.errors import KnockonError, explaining
+from knockon.warehouse.errors import KnockonError, explaining, one_message
 from knockon.warehouse.store.publishing import drafting
 from knockon.warehouse.store.workspace import Workspace
 
@@ -70,7 +70,7 @@ def open_session(workspace: Workspace) -> Iterator[Session]:
             for name, work in session.afterwards.items():
                 session.task(name, work)
         if session.failures:
-            raise KnockonError("\n".join(map(str, session.failures)))
+            raise KnockonError(one_message(session.failures))
     except Exception as error:
         with suppress(OSError):  # The disk may be full, or the workspace missing.
             workspace.last_failure.write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {error}", encoding="utf-8")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from knockon.flows.findings import Finding
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.progress import say
-from knockon.warehouse.errors import KnockonError, PassingError
+from knockon.warehouse.errors import KnockonError, PassingError, one_message
 from knockon.warehouse.store.workspace import Workspace, set_scope
 
 if TYPE_CHECKING:  # Every job imports this module, even for `--help`.
@@ -83,7 +83,7 @@ class Session:
             work()
             if noted := self.failures[before:]:
                 may_pass = any(isinstance(failure, PassingError) for failure in noted)
-                raise (_NotedPassing if may_pass else _Noted)("\n".join(map(str, noted)))
+                raise (_NotedPassing if may_pass else _Noted)(one_message(noted))
 
         with suppress(_Noted):
             as_task(name, attempt, settings.retries if self.is_refresh else 0, settings.retry_delay_s)

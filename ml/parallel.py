@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -18,7 +17,7 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _libraries = cache(ThreadpoolController)  # Finding them takes longer than some of the work.
-_cluster: ContextVar[Map | None] = ContextVar("cluster", default=None)
+CLUSTER: ContextVar[Map | None] = ContextVar("cluster", default=None)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None) -> list[Result]:
@@ -39,13 +38,4 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
 
     `work` and each item are copied to the workers, so they hold every input, and results come back only as returned.
     """
-    return (_cluster.get() or map)(work, items)
-
-
-@contextmanager
-def spreading_to(cluster: Map) -> Iterator[None]:
-    token = _cluster.set(cluster)
-    try:
-        yield
-    finally:
-        _cluster.reset(token)
+    return (CLUSTER.get() or map)(work, items)

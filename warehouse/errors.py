@@ -1,6 +1,6 @@
 """Failures that the user can mend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -28,6 +28,10 @@ class PassingError(MachineError):
 
 class UnreadableFile(KnockonError):
     """Says what is wrong with a file; `naming` adds which."""
+
+
+def one_message(failures: Iterable[object]) -> str:
+    return "\n".join(map(str, failures))
 
 
 @contextmanager

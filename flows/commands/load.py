@@ -88,12 +88,7 @@ class Load(Step):
         from knockon.warehouse.ingest.frames import as_file
 
         with ExitStack() as stack:
-            paths = [
-                source
-                if isinstance(source, Path)
-                else stack.enter_context(as_file(session.workspace, source, self.name))
-                for source in _sources(self.paths)
-            ]
+            paths = [stack.enter_context(as_file(session.workspace, each, self.name)) for each in _sources(self.paths)]
             load_paths(session, paths, self._options())
 
     def _options(self) -> "LoadOptions":

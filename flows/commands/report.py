@@ -8,6 +8,7 @@ from knockon.flows.declaring import Command
 from knockon.flows.findings import Finding, Wording
 from knockon.flows.results import Result
 from knockon.flows.session import Session
+from knockon.warehouse.errors import one_message
 from knockon.warehouse.store.workspace import Workspace
 
 _WORDING = Wording(report="The report is {path}")
@@ -28,7 +29,7 @@ class Report(Command):
 
 def report_afterwards(session: Session) -> None:
     def write() -> None:
-        session.told.append(_write_report(session.workspace, "\n".join(map(str, session.failures))))
+        session.told.append(_write_report(session.workspace, one_message(session.failures)))
 
     session.afterwards["report"] = write
 

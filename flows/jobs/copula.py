@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -141,10 +140,9 @@ class Predict(Job):
     def run(self, session: Session) -> None:
         from knockon.warehouse.ingest.frames import as_file
 
-        given, as_of = self.file, instant(self.as_of) if self.as_of else None
-        with (
-            nullcontext(given.resolve()) if isinstance(given, Path) else as_file(session.workspace, given, None) as file
-        ):
+        as_of = instant(self.as_of) if self.as_of else None
+        with as_file(session.workspace, self.file, None) as given:
+            file = given.resolve()
             if not file.is_file():
                 raise KnockonError(f"{file} is no file.")
             fitted = _fitted(session, "predict", as_of)

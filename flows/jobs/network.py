@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
@@ -206,8 +205,7 @@ class Network(PaperJob):
         from knockon.warehouse.ingest.readers.wide import read_wide
         from knockon.warehouse.settings import FileHints
 
-        given = self.series
-        with nullcontext(given) if isinstance(given, Path) else as_file(session.workspace, given, "series") as file:
+        with as_file(session.workspace, self.series, "series") as file:
             with naming(label_of(session.workspace, file)):
                 wide, times = read_wide(file, FileHints(date_order=self.date_order))
             run = replace(self._describe(session), outside_digest=sha256_of(file))

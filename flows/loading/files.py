@@ -10,7 +10,7 @@ from knockon.flows.session import Session
 from knockon.ml.progress import tracked
 from knockon.warehouse.build.building import build_marts, warm_up
 from knockon.warehouse.build.changes import count_changes, remember_marts
-from knockon.warehouse.errors import KnockonError
+from knockon.warehouse.errors import KnockonError, one_message
 from knockon.warehouse.ingest.loading import LoadedFile, find_files, load_file
 from knockon.warehouse.settings import LoadOptions
 
@@ -22,7 +22,7 @@ def load_paths(session: Session, paths: Sequence[Path], options: LoadOptions) ->
         raise KnockonError(f"There is no data file in {', '.join(map(str, paths))}.")
     loaded, problems = read_files(session, files, options)
     if problems:
-        raise KnockonError("\n".join([*map(str, problems), "Nothing was loaded."]))
+        raise KnockonError(one_message([*problems, "Nothing was loaded."]))
     finish_load(session, loaded)
     session.findings += describe_passed_over(passed_over)
 

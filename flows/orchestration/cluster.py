@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
+from knockon.flows.progress import meanwhile
 from knockon.flows.settings import ClusterSettings
-from knockon.ml.parallel import spreading_to
+from knockon.ml.parallel import CLUSTER
 from knockon.warehouse.digests import code_digest
 from knockon.warehouse.errors import MachineError, PassingError
 
@@ -19,7 +20,7 @@ def using_cluster(settings: ClusterSettings) -> Iterator[None]:
     with ExitStack() as stack:
         if settings.address is not None:
             client = cache(lambda: _connect(settings, stack))
-            stack.enter_context(spreading_to(lambda work, items: _map(client, settings, work, items)))
+            stack.enter_context(meanwhile(CLUSTER, lambda work, items: _map(client, settings, work, items)))
         yield
 
 

@@ -18,7 +18,10 @@ from knockon.warehouse.store.workspace import Workspace
 
 @contextmanager
 def as_file(workspace: Workspace, frame: Any, name: str | None) -> Iterator[Path]:
-    """Frames without a name get one from their contents, so that none passes for a new version of another."""
+    """A path stays as it is. Frames without a name get one from their contents, so that none passes for another's version."""
+    if isinstance(frame, Path):
+        yield frame
+        return
     import pyarrow.parquet
 
     (folder := _folder(workspace)).mkdir(exist_ok=True)

@@ -80,7 +80,7 @@ class _Tally:
     def _rows_with(self, broken: list[Any], suite: Suite, rule: Rule, rows: str) -> list[str]:
         found = self._connection.execute(
             f"select columns(*)::varchar from (select {suite.identity}, {rule.value} as value from {rows})"
-            f" where list_contains(?, value) limit {_EXAMPLES}",
+            f" where list_position(?, value) is not null limit {_EXAMPLES}",
             [broken],
         )
         names = [column[0] for column in found.description]

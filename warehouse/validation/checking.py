@@ -1,5 +1,6 @@
 """The worker that runs Great Expectations."""
 
+import copy
 import sys
 from functools import cache
 from types import ModuleType
@@ -39,6 +40,19 @@ def _spare_imports() -> None:
     """Almost half of its start-up goes to libraries that none of our expectations uses."""
     sys.modules["sqlalchemy"] = None  # type: ignore[assignment]
     sys.modules.update({name: _Unused(name) for name in ("scipy", "altair")})
+    # A quarter of the rest goes to pydantic's deep copies of inherited fields, for each of its hundreds of classes.
+    from pydantic.v1 import main
+
+    main.smart_deepcopy = _copy_fields  # type: ignore[assignment]
+
+
+def _copy_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """As deep as a subclass changes them: it configures each field, and adds validators."""
+    copies = {name: copy.copy(field) for name, field in fields.items()}
+    for field in copies.values():
+        field.field_info, field.class_validators = copy.copy(field.field_info), dict(field.class_validators)
+        field.sub_fields = field.sub_fields and list(field.sub_fields)
+    return copies
 
 
 def prepare() -> None:
@@ -54,8 +68,10 @@ def check(rows: pa.Table, rules: list[Rule]) -> list[tuple[int, list[int]]]:
         getattr(gx.expectations, rule.expectation)(column=column, **rule.arguments)
         for column, rule in zip(rows.column_names, rules, strict=True)
     ]
-    found = {}
-    for outcome in batch.validate(gx.ExpectationSuite("suite", expectations=expectations)).results:
+    suite, found = gx.ExpectationSuite("suite", expectations=expectations), {}
+    if batch.validate(suite, result_format="BOOLEAN_ONLY").success:  # Which takes half the time.
+        return [(0, [])] * len(rules)
+    for outcome in batch.validate(suite).results:
         # A check that crashed is reported as a failure too, but without any count.
         if "unexpected_count" not in outcome.result:
             raise RuntimeError(outcome.exception_info)
