@@ -114,6 +114,7 @@ class Job(Step):
     writes: ClassVar[Mapping[str, int | None]]
     wording: ClassVar[Wording]
     headlines: ClassVar[Sequence[str]] = ()  # The kinds of finding that the report opens with.
+    is_live: ClassVar[bool] = False  # Whether each delivery of a day in progress gives it something new to say.
 
     @staticmethod
     def settings_model() -> type | None:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from knockon.flows.declaring import PaperJob
 from knockon.flows.findings import Wording
 from knockon.flows.inputs.present import data_end
-from knockon.flows.ledger.models import StoredModel, models_of, stored_models
+from knockon.flows.ledger.models import StoredModel, first_fitting, models_of, stored_models
 from knockon.flows.ledger.run import Run, Work
 from knockon.flows.options import Moment, Option, Texts, clock_time, texts
 from knockon.flows.period import Period
@@ -20,13 +20,21 @@ from knockon.warehouse.errors import KnockonError
 if TYPE_CHECKING:
     from knockon.ml.results import JobResult
 
-_SAME_MOMENT = timedelta(minutes=15)  # A feed delivered at 14:05 still gives the live forecast for 14:00.
+SAME_MOMENT = timedelta(minutes=15)  # A feed delivered at 14:05 still gives the live forecast for 14:00.
 FORECAST_WORDING = Wording(
     default="The default is a blend of {blend:.0%}. Its 80% intervals covered {coverage:.0%}.",
     issued="{mode} as of {as_of:%Y-%m-%d %H:%M} local time. That is {age:,g} {unit} ago.",
     issued_at_the_end="{mode} as of {as_of:%Y-%m-%d %H:%M} local time, where the data ends. That is {age:,g} {unit} ago.",
     outdated="The days that this model learned from have changed, so the forecast is stale. Leave out --no-retrain.",
 )
+
+
+Retrain = Annotated[bool | None, Option("Train anew or use the stored model. Default: train, except in a refresh.")]
+
+
+def age_of(instant: datetime) -> dict[str, Any]:
+    age = max(datetime.now(UTC).replace(tzinfo=None) - instant, timedelta(0))
+    return {"age": age.days or round(age.seconds / 3600, 1), "unit": "days" if age.days else "hours"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Issue:
 def issue_at(session: Session, airport: Airport, local: datetime | None) -> Issue:
     end = data_end(session, airport.code)
     as_of = end if local is None else airport.utc(local)
-    return Issue(as_of, as_of < end - _SAME_MOMENT)
+    return Issue(as_of, as_of < end - SAME_MOMENT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,9 +76,9 @@ class ForecastJob(PaperJob):
     as_of: Annotated[
         Moment | None, Option("Forecast from then. Default: where the data ends.", "LOCAL_TIME", clock_time)
     ] = None
-    retrain: Annotated[
-        bool | None, Option("Train anew or use the stored model. Default: train, except in a refresh.")
-    ] = None
+    retrain: Retrain = None
+
+    is_live = True
 
     def training(self, session: Session, airport: Airport, period: Period) -> Work:
         """Read the inputs, and return the work that trains on them."""
@@ -130,8 +138,7 @@ class ForecastJob(PaperJob):
         if not is_borrowing:
             options |= self.training_options | {"seed": self.seed, "from": self.period.first}
             stored = [model for model in stored if self.as_of or model.variant != "replay"]
-        fitting = (model for model in stored if model.is_from_this_code() and model.has_options(options))
-        return next((model for model in fitting if model.has_its_data(session)), None)
+        return first_fitting(session, stored, options)
 
     def _plan(self, session: Session, airport: Airport) -> tuple[Run, Callable[[], Work]]:
         # A model that learned from the days after a forecast's time would flatter it.
@@ -153,13 +160,11 @@ class ForecastJob(PaperJob):
 
         def dated() -> "JobResult":
             result = self.predict(session, airport, model.content(session), issue)
-            age = max(datetime.now(UTC).replace(tzinfo=None) - issue.as_of, timedelta(0))
             result.find_first(
                 "issued" if self.as_of else "issued_at_the_end",
                 mode="Replay" if issue.is_replay else "Forecast",
                 as_of=airport.local(issue.as_of),
-                age=age.days or round(age.seconds / 3600, 1),
-                unit="days" if age.days else "hours",
+                **age_of(issue.as_of),
             )
             if is_outdated:
                 result.find("outdated")

@@ -47,12 +47,16 @@ class Session:
         return replace(self, as_of=instant)
 
     def query(
-        self, sql: str, parameters: Sequence[object] | dict[str, object] = (), around: Period = ALL_DAYS
+        self,
+        sql: str,
+        parameters: Sequence[object] | dict[str, object] = (),
+        around: Period = ALL_DAYS,
+        reach_back: timedelta = REACH_BACK,
     ) -> pl.DataFrame:
         """The views give their usual rows for the days that it is `around`, and skip the flights far from them."""
         connection = self.draft.reader()
         set_scope(
-            connection, around.first and around.first - REACH_BACK, around.last and around.last + _REACH_ON, self.as_of
+            connection, around.first and around.first - reach_back, around.last and around.last + _REACH_ON, self.as_of
         )
         return connection.sql(sql, params=parameters or None).pl()
 

@@ -21,6 +21,7 @@ from knockon.flows.commands.upkeep import Export, Prune
 from knockon.flows.declaring import Command, commands
 from knockon.flows.jobs.boarding import Boarding
 from knockon.flows.jobs.copula import Copula, Predict, Scenarios
+from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.jobs.network import Network
 from knockon.flows.jobs.optimize import Optimize
 from knockon.flows.jobs.taxi import Taxi
@@ -88,6 +89,7 @@ class Workspace:
     copula_scenarios = _method(Scenarios)
     taxi = _method(Taxi)
     twin = _method(Twin)
+    forecast = _method(Forecast)
     optimize = _method(Optimize)
     boarding = _method(Boarding)
     simulate_network = _method(SimulateNetwork)

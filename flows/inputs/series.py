@@ -1,8 +1,12 @@
-"""Each airport's delay as a series, for `network` and for the twin's upstream airports."""
+"""Each airport's delay as a series, for `network` and for the forecasts' upstream airports."""
+
+import polars as pl
 
 from knockon.flows.inputs.present import finished_days
 from knockon.flows.period import Period
+from knockon.flows.progress import say
 from knockon.flows.session import Session
+from knockon.ml.network.pcmci_discovery import discover
 from knockon.ml.network.series import Series, airport_series
 from knockon.ml.network.settings import NetworkSettings
 
@@ -34,3 +38,18 @@ def read_series(session: Session, period: Period, event: str = "departure", as_p
     return airport_series(
         slots, session.settings.series.slot_min, session.query(_WEATHER, period.bounds) if use_weather else None
     )
+
+
+def upstream_airports(session: Session, days: Period, count: int) -> dict[str, dict[str, float]]:
+    """Each airport's strongest causes on these days, with weights that add up to 1."""
+    series = read_series(session, days)
+    if series.shortfall():
+        return {}
+    say("Finding the upstream airports on the training days")
+    edges = discover(series, session.settings.of(NetworkSettings)).edges.sort("strength", descending=True)
+    strongest = edges.group_by("effect", maintain_order=True).head(count)
+    weights = strongest.select("effect", "cause", pl.col("strength") / pl.col("strength").sum().over("effect"))
+    found: dict[str, dict[str, float]] = {}
+    for effect, cause, weight in weights.rows():
+        found.setdefault(series.names[effect], {})[series.names[cause]] = weight
+    return found

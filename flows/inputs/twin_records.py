@@ -4,15 +4,10 @@ from datetime import datetime
 
 import polars as pl
 
-from knockon.flows.inputs.series import read_series
 from knockon.flows.period import Period
-from knockon.flows.progress import say
 from knockon.flows.session import Session
-from knockon.ml.network.pcmci_discovery import discover
-from knockon.ml.network.settings import NetworkSettings
 from knockon.ml.twin.inputs import Inputs, Records
 from knockon.ml.twin.job import Twin
-from knockon.ml.twin.settings import TwinSettings
 from knockon.warehouse.errors import KnockonError
 
 _IN_PERIOD = "slot_start_utc between $first::date - 1 and $last::date + 2"
@@ -48,20 +43,6 @@ def read_records(
         read("from marts.taf_slots"),
         pl.concat(read(delays, code) for code in upstream or [""]),
     )
-
-
-def upstream_of(session: Session, airport: str, days: Period) -> dict[str, float]:
-    """The airport's strongest causes, with weights that add up to 1."""
-    series = read_series(session, days)
-    if series.shortfall() or airport not in series.names:
-        return {}
-    say("Finding the upstream airports on the training days")
-    edges = discover(series, session.settings.of(NetworkSettings)).edges.filter(effect=series.names.index(airport))
-    edges = edges.sort("strength", descending=True).head(session.settings.of(TwinSettings).upstream_airports)
-    return {
-        series.names[cause]: strength / edges["strength"].sum()
-        for cause, strength in edges.select("cause", "strength").rows()
-    }
 
 
 def twin_at(session: Session, stored: bytes, airport: str, as_of: datetime, days_before: int = 2) -> Twin:

@@ -80,12 +80,15 @@ class Twin(ForecastJob):
         return assignments(self.set)
 
     def training(self, session: Session, airport: Airport, period: Period) -> Work:
-        from knockon.flows.inputs.twin_records import read_records, read_slots, upstream_of
+        from knockon.flows.inputs.series import upstream_airports
+        from knockon.flows.inputs.twin_records import read_records, read_slots
         from knockon.ml.twin.job import train_twin, training_days
 
         slots = read_slots(session, airport.code, period)
         days = training_days(slots)["slot_start_local"].dt.date().sort()
-        upstream = {} if self.as_published else upstream_of(session, airport.code, Period(days[0], days[-1]))
+        count = self.settings(session).upstream_airports
+        causes = {} if self.as_published else upstream_airports(session, Period(days[0], days[-1]), count)
+        upstream = causes.get(airport.code, {})
         unimpeded = session.query(
             "select weighted_avg(unimpeded_min, departures) from marts.unimpeded_taxi_out"
             " where airport = ? and month_start <= ? and last_day(month_start) <= ?",

@@ -1,6 +1,7 @@
 """Finds the fitted models that runs have stored, and tells whether they are still true to the data."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -23,7 +24,8 @@ _TRAINING_DATA = """
         where hour_utc::date between $first and $last and ($job <> 'taxi' or airport = $subject)
     ), (
         select bit_xor(hash(periods)) from marts.taf_periods as periods
-        where issued_at_utc::date between $first and $last and $job = 'twin' and airport = $subject
+        where issued_at_utc::date between $first and $last
+            and ($job = 'twin' and airport = $subject or $job = 'forecast training')
     ), (
         select bit_xor(hash(hours)) from marts.aspm_hourly as hours
         where local_date between $first and $last and ($job = 'copula' or $job = 'twin' and airport = $subject)
@@ -90,6 +92,12 @@ def stored_models(session: Session, job: str, subject: str, name: str, before: d
         {"job": job, "subject": subject, "name": name, "before": before},
     )
     return [StoredModel(*row) for row in found.rows()]
+
+
+def first_fitting(session: Session, stored: Sequence[StoredModel], options: dict[str, Any]) -> StoredModel | None:
+    """The first whose code, options and training days are as they are now."""
+    fitting = (model for model in stored if model.is_from_this_code() and model.has_options(options))
+    return next((model for model in fitting if model.has_its_data(session)), None)
 
 
 def models_of(session: Session, run_id: str | None) -> dict[str, StoredModel]:

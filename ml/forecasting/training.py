@@ -15,19 +15,20 @@ def train(
     build: Callable[[], torch.nn.Module],
     loss: Callable[[torch.nn.Module, Tensors], torch.Tensor],
     training: Tensors,
-    validation: Tensors,
+    validation: Tensors | None,
     *,
     epochs: int,
     seed: int,
     batch: int = 256,
     rate: float = 6e-3,
+    decay: float = 0.1,
 ) -> torch.nn.Module:
-    """AdamW on one cycle of learning rates. Returns the weights of the epoch with the least validation loss."""
+    """AdamW on one cycle of learning rates. Returns the weights of the epoch with the least validation loss, or the last."""
     torch.manual_seed(seed)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model, count = build().to(device), len(training[0])
-    training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation))
-    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=0.1, fused=True)
+    training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation or ()))
+    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)
     cycle = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, total_steps=epochs * -(-count // batch) + 10, pct_start=0.15
     )
@@ -41,7 +42,7 @@ def train(
             cycle.step()
         model.eval()
         with torch.no_grad():
-            if (error := loss(model, validation).item()) < least:
+            if (error := loss(model, validation).item() if validation else 0) < least or not validation:
                 best, least = copy.deepcopy(model.state_dict()), error
     model.load_state_dict(best)
     return model.cpu()

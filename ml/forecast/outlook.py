@@ -1,0 +1,53 @@
+"""Every airport's coming hours, from the flights' draws."""
+
+import numpy as np
+import polars as pl
+
+from knockon.ml.forecast.draws import DRAWS, Draws
+from knockon.ml.forecast.legs import LATE_MIN, Cases
+from knockon.ml.forecast.table import as_instant
+
+
+def outlook(cases: Cases, draws: Draws, start: int, end: int) -> pl.DataFrame:
+    """For the hours from the one that has `start` to the last that is over by `end`. Flights that have left count too."""
+    legs, issue = cases.legs, cases.issue[0]
+    case = np.full(len(legs.origin), -1)
+    case[cases.leg] = np.arange(len(cases))
+    ends = {
+        "departure": (legs.origin, legs.due_out, legs.gate_out, draws.departure),
+        "arrival": (legs.dest, legs.due_in, legs.gate_in, draws.arrival),
+    }
+    tables = []
+    for event, (airport, due, actual, drawn) in ends.items():
+        flights = np.flatnonzero((due >= start // 60 * 60) & (due < end // 60 * 60))
+        slot = (airport[flights] << 32) + due[flights] // 60
+        flights, slot = flights[order := np.argsort(slot, kind="stable")], slot[order]
+        slots, firsts, counts = np.unique(slot, return_index=True, return_counts=True)
+        is_open, has_happened = case[flights, None] >= 0, actual[flights, None] < issue
+        is_cancelled = np.where(is_open, draws.is_cancelled[case[flights]], legs.cancelled[flights, None] < issue)
+        flies = (is_open | has_happened) & ~is_cancelled
+        delay = np.where(is_open, drawn[case[flights]], np.float32(actual - due)[flights, None]).clip(0) * flies
+
+        def total(values: np.ndarray, firsts: np.ndarray = firsts) -> np.ndarray:
+            return (
+                np.add.reduceat(values, firsts, dtype=np.float32) if len(firsts) else np.zeros((0, DRAWS), np.float32)
+            )
+
+        flown = total(flies)
+        with np.errstate(invalid="ignore"):
+            means = np.sort(total(delay) / flown, axis=1)  # Draws in which none flies go last.
+            last = np.maximum((flown > 0).sum(axis=1, keepdims=True) - 1, 0)
+            lower, middle, upper = np.take_along_axis(means, np.rint(last * [0.1, 0.5, 0.9]).astype(int), axis=1).T
+            figures = {"predicted_min": middle, "lower_min": lower, "upper_min": upper}
+            figures["mean_min"] = total(delay).sum(axis=1) / flown.sum(axis=1)
+        figures = {("arrival_" if event == "arrival" else "") + name: values for name, values in figures.items()}
+        figures[f"late_{event}s"] = total(delay >= LATE_MIN - 0.5).mean(axis=1)
+        figures[f"cancelled_{event}s"] = total(is_cancelled).mean(axis=1)
+        tables.append(pl.DataFrame({"slot": slots, f"{event}s": counts, **figures}, nan_to_null=True))
+    rows = tables[0].join(tables[1], "slot", "full", coalesce=True).sort("slot")
+    return rows.select(
+        pl.exclude("slot"),
+        airport=pl.Series(legs.airports).gather(rows["slot"] // (1 << 32)),
+        slot_start_utc=as_instant(pl.col("slot") % (1 << 32) * 60),
+        issued_at_utc=as_instant(pl.lit(int(issue))),
+    ).with_columns(pl.col("^.*(departures|arrivals)$").fill_null(0))
