@@ -1,11 +1,11 @@
-"""The flow that a schedule or a work pool starts: `knockon.flows.deployment.refresh`."""
+"""The flows that `serve` starts. A work pool can start `knockon.flows.deployment.refresh`."""
 
 import os
 from pathlib import Path
 
 from prefect import flow
 
-from knockon.flows.commands.refresh import Refresh
+from knockon.flows.commands.refresh import Delivery, Refresh
 from knockon.flows.orchestration.connecting import reported
 from knockon.flows.process import prepare_process
 from knockon.warehouse.store.workspace import Workspace
@@ -14,10 +14,20 @@ from knockon.warehouse.store.workspace import Workspace
 @flow(persist_result=False)
 def refresh(workspace: str) -> None:
     """Fetch, load the inbox and run the jobs that this workspace's knockon.toml lists."""
+    print(_summary_of(Refresh(), "refresh", workspace), flush=True)
+
+
+@flow(persist_result=False)
+def delivery(workspace: str) -> str:
+    """Load what has landed in the inbox, and bring the results up to date."""
+    return _summary_of(Delivery(), "delivery", workspace)
+
+
+def _summary_of(step: Refresh, name: str, workspace: str) -> str:
     prepare_process()
     from knockon.flows.performing import run_alone
 
     place = Workspace(Path(workspace))
     place.create()
     os.chdir(place.root)  # A worker starts anywhere, and a job's line may name a file.
-    print(reported("refresh", lambda: run_alone(Refresh(), place)), flush=True)
+    return str(reported(name, lambda: run_alone(step, place)))

@@ -42,6 +42,7 @@ class RefreshSettings(Section):
     jobs: list[str] = ["network"]
     cron: Annotated[str, AfterValidator(_valid_cron)] = "0 6 * * *"
     timezone: Zone = "UTC"
+    watch: bool = True
     settle_s: float = Field(default=5, ge=0, le=3600)
     export: str | None = None
     retries: int = Field(default=2, ge=0, le=10)

@@ -264,7 +264,9 @@ def server_for():
     service.replies, service.requests = [], []
 
     def configure(workspace, *more_settings):
-        addresses = [f'{name}_url = "http://127.0.0.1:{service.server_port}"' for name in ("bts", "mesonet")]
+        addresses = [
+            f'{name}_url = "http://127.0.0.1:{service.server_port}"' for name in ("bts", "mesonet", "weather_now")
+        ]
         workspace.write("knockon.toml", "[downloads]", *addresses, "pause_s = 0.02", *more_settings)
         return service
 

@@ -37,7 +37,7 @@ def test_every_link_leads_somewhere():
 
 class NothingPublished(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(404 if self.path.endswith(".zip") else 200)
+        self.send_response(404 if self.path.endswith(".zip") else 204 if "ids=" in self.path else 200)
         self.end_headers()
         self.wfile.write(b"station,valid\n")
 
@@ -72,7 +72,7 @@ def readers_folder(tmp_path, monkeypatch):
         "2024-08-01,DL,1,ATL,ORD,0900,1000",
     )
     here.write("ws/inbox/wrong.csv", HEADER, flight(month=4))
-    addresses = [f'{name}_url = "http://127.0.0.1:{server.server_port}"' for name in ("bts", "mesonet")]
+    addresses = [f'{name}_url = "http://127.0.0.1:{server.server_port}"' for name in ("bts", "mesonet", "weather_now")]
     quick = (
         "[taxi]",
         "epochs = 1",

@@ -66,6 +66,7 @@ class Mapping(FileHints):
 class DownloadSettings(Section):
     bts_url: str = Field(default="https://transtats.bts.gov/PREZIP", pattern="^https?://")
     mesonet_url: str = Field(default="https://mesonet.agron.iastate.edu/cgi-bin/request", pattern="^https?://")
+    weather_now_url: str = Field(default="https://aviationweather.gov/api/data", pattern="^https?://")
     pause_s: float = Field(default=1, ge=0)  # The Mesonet allows one request a second.
     attempts: int = Field(default=5, ge=1, le=20)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from knockon.flows.commands.report import report_afterwards
 from knockon.flows.commands.upkeep import Export
-from knockon.flows.declaring import Step
+from knockon.flows.declaring import Job, Step
 from knockon.flows.findings import Wording
+from knockon.flows.inputs.present import finished_days
+from knockon.flows.period import ALL_DAYS
 from knockon.flows.results import Result
 from knockon.flows.session import Session
 from knockon.warehouse.errors import KnockonError, explaining
@@ -32,15 +34,35 @@ class Refresh(Step):
         from knockon.flows.loading.inbox import load_inbox
 
         session.is_refresh = True
-        downloads, jobs = listed_steps(session.workspace)
+        downloads, jobs = self.steps(session)
         _launch_each(session, downloads)
         session.task("load", partial(load_inbox, session))
         if session.draft.is_empty:
             return
-        _launch_each(session, jobs)
+        _launch_each(session, self.due(session, jobs))
         report_afterwards(session)
         if (folder := session.settings.refresh.export) is not None:
             session.afterwards["export"] = partial(_export, session, session.workspace.root / folder)
+
+    def steps(self, session: Session) -> tuple[list[Step], list[Step]]:
+        return listed_steps(session.workspace)
+
+    def due(self, session: Session, jobs: list[Step]) -> list[Step]:
+        return jobs
+
+
+@dataclass(frozen=True)
+class Delivery(Refresh):
+    """A refresh for a file that has just landed. Downloads wait for the schedule."""
+
+    def steps(self, session: Session) -> tuple[list[Step], list[Step]]:
+        return [], listed_steps(session.workspace)[1]
+
+    def due(self, session: Session, jobs: list[Step]) -> list[Step]:
+        """The other jobs leave a day in progress out, and would only hold its forecasts up."""
+        if finished_days(session, ALL_DAYS) == ALL_DAYS:
+            return jobs
+        return [job for job in jobs if isinstance(job, Job) and job.is_live]
 
 
 def listed_steps(workspace: Workspace) -> tuple[list[Step], list[Step]]:

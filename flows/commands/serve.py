@@ -1,7 +1,8 @@
-"""`serve`: refreshes on the schedule in knockon.toml, until it is stopped."""
+"""`serve`: refreshes when a file lands and on the schedule in knockon.toml, until it is stopped."""
 
 import hashlib
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from knockon.warehouse.store.workspace import Workspace
 
 @dataclass(frozen=True, kw_only=True)
 class Serve(Command):
-    """Refresh on the schedule in knockon.toml, with Prefect's UI, until it is stopped."""
+    """Refresh when a file lands and on the schedule in knockon.toml, with Prefect's UI, until it is stopped."""
 
     port: Annotated[int, Option("Of Prefect's server, on loopback; 0 for any.", least=0, most=65535)] = 4200
 
@@ -32,6 +33,7 @@ def _serve(workspace: Workspace, port: int) -> None:
     from filelock import Timeout
 
     from knockon.flows.orchestration.connecting import prefect_api, serving_files
+    from knockon.flows.orchestration.watching import watching_inbox
     from knockon.flows.settings import read_settings, write_starter_settings
 
     workspace.create()
@@ -42,14 +44,15 @@ def _serve(workspace: Workspace, port: int) -> None:
     except Timeout:
         raise KnockonError(f"{workspace.root} is already being served.") from None
     note.unlink(missing_ok=True)
-    with prefect_api(workspace, port) as url:
+    with prefect_api(workspace, port) as url, watching_inbox(workspace, url) if settings.watch else nullcontext():
         from prefect.schedules import Cron
         from prefect.types.entrypoint import EntrypointType
 
         from knockon.flows.deployment import refresh
 
         note.write_text(url)
-        print(f"Refreshing {workspace.root} on '{settings.cron}', {settings.timezone} time. Ctrl-C stops it.")
+        also = ", and when a file lands in its inbox" * settings.watch
+        print(f"Refreshing {workspace.root} on '{settings.cron}', {settings.timezone} time{also}. Ctrl-C stops it.")
         print(f"Runs, logs and summaries: {url.removesuffix('/').removesuffix('/api')}", flush=True)
         refresh.serve(
             _deployment_name(workspace),

@@ -18,7 +18,8 @@ LOOK_BACK = timedelta(HISTORY_DAYS + 2)
 _EPOCH, _MINUTE = datetime(1970, 1, 1), timedelta(minutes=1)
 _NEAR = "between $first::date - 5 and $last::date + 3"
 _SKY = """
-    1 as is_known, wind_mph, atmap_score, 10 - least(visibility_mi, 10) as murk, (5000 - least(ceiling_ft, 5000)) / 250 as low_cloud
+    1 as is_known, wind_mph, atmap_score, 10 - least(visibility_mi, 10) as murk,
+    (5000 - least(ceiling_ft, 5000)) / 250 as low_cloud
 """
 # An hour's weather is known once the hour is over.
 _OBSERVED = f"""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from knockon.flows.declaring import Dated, Job, PaperJob
 from knockon.flows.findings import Listing, Wording
+from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.ledger.models import StoredModel, models_of, stored_models
 from knockon.flows.ledger.run import Recorded, Run
 from knockon.flows.options import AnyPath, DateOrder, Frame, Moment, Option, assignments, instant, path_or_frame
@@ -17,9 +18,9 @@ from knockon.flows.progress import say
 from knockon.flows.session import Session
 from knockon.warehouse.digests import sha256_of
 from knockon.warehouse.errors import KnockonError, WrongCall
-from knockon.warehouse.store.workspace import set_scope
 
 if TYPE_CHECKING:
+    from knockon.flows.inputs.legs import Present
     from knockon.ml.results import JobResult
 
 _SCENARIO_FLIGHTS = 20_000
@@ -106,7 +107,7 @@ def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> St
 
 @dataclass(frozen=True)
 class Predict(Job):
-    """Score planned flights with the stored model."""
+    """Score the flights in a file that have yet to arrive, from the day so far."""
 
     file: Annotated[AnyPath | Frame, Option("Planned flights, in any layout that `load` reads.", "FILE", path_or_frame)]
     _: KW_ONLY
@@ -118,13 +119,14 @@ class Predict(Job):
     command = "copula predict"
     writes = {"flight_delay_predictions": 3}
     headlines = ("scored",)
+    is_live = True
     wording = Wording(
         scored="Scored {flights:#flight}: {late:,.0f} are expected to arrive late ({share:.0%}).",
-        after_the_data="{flights:,} leave after the loaded data ends, so their chances assume the usual conditions for "
-        "the time of day.",
-        new_carrier="{flights:,} have a carrier that the model has not seen, and are scored like the largest, {like}.",
-        new_small_carrier="{flights:,} have a carrier that the model has not seen, and are scored like the small carriers.",
-        new_airport="{flights:,} have an airport that it has not seen, and are scored by its region.",
+        finished="Left out, as they have arrived, are cancelled or are over 12 hours overdue: {flights:#flight}.",
+        after_the_data="{flights:,} leave over a day after the loaded data ends, so their chances rest on the schedule and "
+        "the last weeks' record.",
+        new_carrier="{flights:,} have a carrier that the model has not seen, and are scored like an average one.",
+        new_airport="{flights:,} have an airport that it has not seen, and are scored like an average one.",
         riskiest=Listing(
             "Likeliest to arrive late:",
             {
@@ -138,6 +140,7 @@ class Predict(Job):
     )
 
     def run(self, session: Session) -> None:
+        from knockon.flows.inputs.legs import Present
         from knockon.warehouse.ingest.frames import as_file
 
         as_of = instant(self.as_of) if self.as_of else None
@@ -146,33 +149,49 @@ class Predict(Job):
             if not file.is_file():
                 raise KnockonError(f"{file} is no file.")
             fitted = _fitted(session, "predict", as_of)
-            end = session.query("select max(known_at_utc) from marts.airport_freshness where source = 'flights'").item()
-            parameters = {"file": file, "sha256": sha256_of(file), "model": fitted.run_id, "as_of": as_of}
-            run = Run(self, "", parameters, is_replay=as_of is not None and end is not None and as_of < end)
-            session.record(run, lambda: self._score(session, file, fitted, as_of))
+            present = Present.of(session, as_of)
+            if (forecaster := Forecast().model(session, present, is_borrowing=True)) is None:
+                raise KnockonError(f"It needs the forecast's model, which failed. {session.failures.pop()}")
+            parameters: dict[str, Any] = {"file": file, "sha256": sha256_of(file), "as_of": as_of}
+            parameters |= {"model": fitted.run_id, "forecast_model": forecaster.run_id}
+            run = Run(self, "", parameters, is_replay=present.issue < present.end)
+            session.record(run, lambda: self._score(session, file, fitted, forecaster, present))
 
-    def _score(self, session: Session, file: Path, fitted: StoredModel, as_of: datetime | None) -> "JobResult":
+    def _score(
+        self, session: Session, file: Path, fitted: StoredModel, forecaster: StoredModel, present: "Present"
+    ) -> "JobResult":
+        import numpy as np
+        import polars as pl
+
+        from knockon.flows.inputs.planned import read_planned
         from knockon.ml.copula.applying import score_planned
+        from knockon.ml.copula.likelihood import THRESHOLDS_MIN
+        from knockon.ml.copula.model import MARGINS
         from knockon.ml.copula.scoring import Scorer
-        from knockon.warehouse.build.previewing import preview_flights
-        from knockon.warehouse.settings import FileHints
+        from knockon.ml.forecast import issuing
+        from knockon.ml.forecast.model import Model
 
-        hints = FileHints(date_order=self.date_order)
-        with preview_flights(session.draft, file, hints, session.settings, say) as (connection, file_id):
-            set_scope(connection, None, None, as_of)
-            own = f"flight_id in (select flight_id from marts.flights where file_id = {file_id})"
-            flights = connection.sql(f"from marts.copula_features where {own}").pl()
-            rejected = connection.sql(
-                f"select line, reason from ops.rejected_rows where file_id = {file_id} order by 1"
-            ).pl()
-        if flights.is_empty():
-            first = "".join(f" Line {line}: {reason}." for line, reason in rejected.head(1).rows())
-            raise KnockonError(f"{file} has no flight that can be scored.{first}")
-        airports = session.query("select airport from marts.airports where departures + arrivals > 0")["airport"]
-        result = score_planned(Scorer.from_json(fitted.content(session)), flights, set(airports))
-        result.measure("predict", "forecast", rejected_rows=len(rejected))
-        if len(rejected):
-            result.find("rejected", rows=len(rejected), **rejected.row(0, named=True))
+        planned = read_planned(session, file, self.date_order, present, instant(self.as_of) if self.as_of else None)
+        model = Model.from_bytes(forecaster.content(session))
+        forecast = issuing.Forecast.of(model, planned.records, planned.legs, planned.issue, seed=0)
+        cases = forecast.cases
+        at_least = [[forecast.chance_of_at_least(event, least) for least in THRESHOLDS_MIN] for event in MARGINS]
+        ids = cases.legs.rows.select(pl.col("flight_id").gather(cases.leg[cases.is_asked]))
+        result = score_planned(
+            Scorer.from_json(fitted.content(session)),
+            ids.join(planned.features, "flight_id", "left", maintain_order="left"),
+            np.array(at_least)[..., cases.is_asked],
+            model.names.carriers,
+            model.names.airports,
+        )
+        if far := int((cases.chains.now[cases.is_asked] < -issuing.HORIZON_MIN).sum()):
+            result.find("after_the_data", flights=far)
+        finished = len(planned.features) - len(ids)
+        result.measure("predict", "forecast", rejected_rows=len(planned.rejected), finished_flights=finished)
+        if finished:
+            result.find("finished", flights=finished)
+        if len(planned.rejected):
+            result.find("rejected", rows=len(planned.rejected), **planned.rejected.row(0, named=True))
         return result
 
 

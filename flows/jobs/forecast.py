@@ -239,7 +239,6 @@ class Forecast(Job, Dated):
         from knockon.flows.inputs.legs import minute_of, read_records, read_turns
         from knockon.ml.forecast import issuing
         from knockon.ml.forecast.changes import Closure
-        from knockon.ml.forecast.legs import NEVER
         from knockon.ml.forecast.model import Model
         from knockon.ml.results import JobResult
 
@@ -253,10 +252,8 @@ class Forecast(Job, Dated):
             )
         records = read_records(session, Period(present.issue.date(), (start + 2 * _DAY).date()))
         legs, issue, first = records.legs, minute_of(present.issue), minute_of(start)
-        # A finished record's last flights land after the next day's first is due.
-        is_open = (legs.followed >= issue) & (legs.gate_in == NEVER) & (legs.cancelled == NEVER)
         is_coming = (legs.due_out <= first + issuing.HORIZON_MIN) & ((first == issue) | (legs.followed >= first))
-        if len(flights := np.flatnonzero(is_open & is_coming)):
+        if len(flights := np.flatnonzero(legs.are_open(issue) & is_coming)):
             forecast = issuing.Forecast.of(
                 Model.from_bytes(stored.content(session)), records, flights, issue, self.seed
             )

@@ -16,6 +16,7 @@ from knockon.warehouse.ingest.loading import find_files
 from knockon.warehouse.ingest.unloading import was_unloaded
 from knockon.warehouse.ingest.versions import stamp_of
 from knockon.warehouse.settings import LoadOptions
+from knockon.warehouse.store.workspace import Workspace
 from knockon.warehouse.validation import ValidationFailed
 
 
@@ -37,6 +38,10 @@ def load_inbox(session: Session) -> None:
     session.findings += [WORDING("still_written", file=file.name) for file in sorted(set(files) - set(whole))]
     session.findings += [WORDING("was_unloaded", file=file.name) for file in unloaded]
     session.findings += describe_passed_over(passed_over)
+
+
+def inbox_stamps(workspace: Workspace) -> dict[Path, str]:
+    return _stamps(find_files([workspace.inbox])[0])
 
 
 def _load_one_by_one(session: Session, files: Sequence[Path]) -> None:

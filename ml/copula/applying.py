@@ -1,5 +1,6 @@
 """Uses of the stored fits: scoring planned flights, and weather scenarios."""
 
+import numpy as np
 import polars as pl
 
 from knockon.ml.copula.congestion import earlier_delays
@@ -23,23 +24,17 @@ PAPER_SCENARIOS = {
 }
 
 
-def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str]) -> JobResult:
-    """A flight whose conditions at departure are not known yet gets its mean chances over usual ones."""
-    live, later = flights.filter("is_live"), flights.filter(~pl.col("is_live"))
-    parts = [live.select(FLIGHT_COLUMNS).hstack(scorer.score(live))] if len(live) else []
-    stand_ins = pl.DataFrame(scorer.stand_ins, strict=False)
-    for batch in later.iter_slices(5000):
-        usual = batch.drop(set(stand_ins.columns) - {"departure_period"}).join(stand_ins, "departure_period", "left")
-        usual = usual.cast({name: flights.schema[name] for name in stand_ins.columns})
-        parts.append(usual.select(FLIGHT_COLUMNS).hstack(scorer.score(usual)).group_by(FLIGHT_COLUMNS).mean())
-    scores = pl.concat(parts).with_columns(split=pl.lit("forecast"))
+def score_planned(
+    scorer: Scorer, flights: pl.DataFrame, at_least: np.ndarray, known_carriers: list[str], known_airports: list[str]
+) -> JobResult:
+    """The copula joins the forecast's chances of each delay or more, which are margins × thresholds × flights."""
+    below = np.maximum.accumulate(np.pad(1 - at_least, ((0, 0), (0, 1), (0, 0)), constant_values=1), axis=1)
+    scores = flights.select(FLIGHT_COLUMNS).hstack(scorer.score_at_once(flights, below))
+    scores = scores.with_columns(split=pl.lit("forecast"))
     result = JobResult({"flight_delay_predictions": scores})
     late = scores[LATE[1]].to_numpy()
     result.find("scored", flights=len(late), late=late.sum(), share=late.mean())
-    if len(later):
-        result.find("after_the_data", flights=len(later))
-    is_new_carrier = ~pl.col("carrier").is_in(scorer.encoder.seen.get("carrier", [])).fill_null(False)
-    new_carriers = flights.filter(is_new_carrier).height if "carrier" in scorer.columns else 0
+    new_carriers = flights.filter(~pl.col("carrier").is_in(known_carriers).fill_null(False)).height
     new_airports = flights.filter(~pl.all_horizontal(pl.col("origin", "dest").is_in(known_airports))).height
     result.measure(
         "predict",
@@ -49,8 +44,7 @@ def score_planned(scorer: Scorer, flights: pl.DataFrame, known_airports: set[str
         unseen_airport_flights=new_airports,
     )
     if new_carriers:
-        levels = scorer.encoder.levels["carrier"]
-        result.find("new_small_carrier" if "other" in levels else "new_carrier", flights=new_carriers, like=levels[0])
+        result.find("new_carrier", flights=new_carriers)
     if new_airports:
         result.find("new_airport", flights=new_airports)
     riskiest = scores.sort(LATE[1], "flight_id", descending=True).head(5)

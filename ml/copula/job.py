@@ -30,7 +30,6 @@ from knockon.ml.splits import first_day_after
 
 LEAST_FLIGHTS = 2000
 _DAYS_FOR_DAY_CLUSTERS = 30
-_STAND_INS_A_PERIOD = 40
 _FLIGHTS_FOR_PRODUCTS = 50_000  # With fewer, the default's product terms learn mostly noise.
 _RANKING_SAMPLE = 100_000
 
@@ -132,7 +131,7 @@ def _fit_purpose(
             "copula_coefficients",
             reporting.coefficients(each.fit, flights).with_columns(**{k: pl.lit(v) for k, v in labels.items()}),
         )
-    scorer = Scorer(best.fit.model, best.fit.values.tolist(), encoder, _bin_means(train), _stand_ins(train, seed))
+    scorer = Scorer(best.fit.model, best.fit.values.tolist(), encoder, _bin_means(train))
     result.store(purpose, scorer.to_json(), train.select(pl.max("flight_date")).item())
     reporting.describe(result, purpose, fits, design, len(train), held_out)
     result.add("copula_effects", reporting.average_effects(scorer, train, seed).with_columns(purpose=pl.lit(purpose)))
@@ -234,9 +233,3 @@ def _bin_means(train: pl.DataFrame) -> list[list[float]]:
         (np.bincount(bins_of(delay), delay, BINS) / np.bincount(bins_of(delay), minlength=BINS)).tolist()
         for delay in delays
     ]
-
-
-def _stand_ins(train: pl.DataFrame, seed: int) -> dict[str, list]:
-    columns = [column for column in train.columns if column.startswith(LIVE_PREFIXES)]
-    sample = train.select("departure_period", *columns).sample(min(len(train), 20_000), shuffle=True, seed=seed)
-    return sample.group_by("departure_period", maintain_order=True).head(_STAND_INS_A_PERIOD).to_dict(as_series=False)

@@ -86,15 +86,18 @@ class Likelihood:
         return chance / len(draws), slopes / len(draws)
 
     def cells(self, indices: np.ndarray, draws: np.ndarray | None) -> np.ndarray:
-        """Departure bins × arrival bins × flights: the differences of the copula over all thresholds at once."""
+        """Departure bins × arrival bins × flights."""
         if draws is not None:
             return np.mean([self.cells(self._moved(indices, draw), None) for draw in draws], axis=0)
-        count = indices.shape[1]
         below = [
-            [Margin(own, np.full(count, bin_)).below[1] for bin_ in range(BINS)]
+            [Margin(own, np.full(indices.shape[1], bin_)).below[1] for bin_ in range(BINS)]
             for own in np.split(indices[: 2 * WIDTH], 2)
         ]
-        surface = np.zeros((BINS + 1, BINS + 1, count))
+        return self.joined(indices, np.array(below))
+
+    def joined(self, indices: np.ndarray, below: np.ndarray) -> np.ndarray:
+        """The cells of margins × bins × flights of cumulative chances: the copula's differences over all thresholds."""
+        surface = np.zeros((BINS + 1, BINS + 1, indices.shape[1]))
         family = FAMILIES.get(self.family)
         theta = family.link(indices[2 * WIDTH])[0] if family else indices[0]
         for (i, u), (j, v) in product(*(enumerate(own, 1) for own in below)):

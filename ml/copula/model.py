@@ -155,10 +155,15 @@ class Model:
         clusters, sums = (np.concatenate(part) for part in zip(*self._chunks(values, flights, work), strict=True))
         return np.add.reduceat(sums, np.flatnonzero(np.diff(clusters, prepend=-1))) @ np.eye(len(values))[parameter]
 
-    def cells(self, values: np.ndarray, flights: Flights) -> np.ndarray:
-        """Departure bins × arrival bins × flights."""
-        parts = self._chunks(values, flights, lambda _, __, indices, ___, draws: self.likelihood.cells(indices, draws))
-        return np.concatenate(parts, axis=2)
+    def cells(self, values: np.ndarray, flights: Flights, below: np.ndarray | None = None) -> np.ndarray:
+        """Departure bins × arrival bins × flights. `below`, as `Likelihood.joined` takes it, stands for the margins."""
+
+        def work(rows: slice, terms: np.ndarray, indices: np.ndarray, bins: np.ndarray, draws: Any) -> np.ndarray:
+            if below is None:
+                return self.likelihood.cells(indices, draws)
+            return self.likelihood.joined(indices, below[..., rows])
+
+        return np.concatenate(self._chunks(values, flights, work), axis=2)
 
     def tau(self, values: np.ndarray, flights: Flights) -> np.ndarray:
         """Each flight's Kendall's tau."""

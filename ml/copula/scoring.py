@@ -21,8 +21,6 @@ class Scorer:
     values: list[float]
     encoder: Encoder
     bin_means: list[list[float]]  # Mean minutes in each margin's bins, among the training flights.
-    # Training flights' conditions at departure, to stand in for those of flights that are still days away.
-    stand_ins: dict[str, list]
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self)).encode()
@@ -32,7 +30,7 @@ class Scorer:
         stored = json.loads(content)
         parameters = tuple(Parameter(tuple(map(tuple, own["places"]))) for own in stored["model"]["parameters"])
         model = Model(**stored["model"] | {"parameters": parameters})
-        return cls(**stored | {"model": model, "encoder": Encoder(**stored["encoder"])})
+        return cls(model, stored["values"], Encoder(**stored["encoder"]), stored["bin_means"])
 
     @property
     def names(self) -> list[str]:
@@ -44,10 +42,10 @@ class Scorer:
         return columns_of(term for term, names in self.encoder.expansions.items() if set(names) & set(self.names))
 
     def score(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat(self._score(batch) for batch in rows.iter_slices(_BATCH))
+        return pl.concat(self.score_at_once(batch) for batch in rows.iter_slices(_BATCH))
 
-    def _score(self, rows: pl.DataFrame) -> pl.DataFrame:
-        cells = self.model.cells(np.array(self.values), self.encoder.flights(rows, self.names))
+    def score_at_once(self, rows: pl.DataFrame, below: np.ndarray | None = None) -> pl.DataFrame:
+        cells = self.model.cells(np.array(self.values), self.encoder.flights(rows, self.names), below)
         columns = {"both_late_probability": cells[FIRST_LATE_BIN:, FIRST_LATE_BIN:].sum(axis=(0, 1))}
         for margin, chances, means in zip(MARGINS, (cells.sum(axis=1), cells.sum(axis=0)), self.bin_means, strict=True):
             columns[f"{margin}_late_probability"] = chances[FIRST_LATE_BIN:].sum(axis=0)

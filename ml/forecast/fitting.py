@@ -18,7 +18,7 @@ from knockon.ml.forecasting.training import Tensors, train
 from knockon.ml.parallel import in_parallel
 
 _NAME_SIZE = 8
-_UNNAMED = 0.02  # This share of cases goes without its carrier or airport, to learn what to say of a new one.
+_UNNAMED = 0.3  # This share of cases goes without its carrier or airport, to learn what to say of a new one.
 _EPOCHS = 2
 # There are many cases but few days. Without these two, a network learns each day by heart from its airports' state.
 _WEIGHT_DECAY, _NOISE = 1.0, 0.3
@@ -54,7 +54,14 @@ def fit_model(examples: Examples, names: Names, upstream: Upstream, seed: int, e
     own = fit("own", _Task(inputs, 3 * len(SCORES), 96, _own_loss, 4e-3), columns, has_flown, targets)
 
     quantiles = own_delays(own, columns, examples.codes, chains)
+    ground = np.fmax(quantiles[:, 0], outcomes["landed"][:, None] + quantiles[:, 1])
+    surprises = score_of(ground, departure), score_of(quantiles[:, 2], block)
+    shared = [
+        _shared(each, examples.places[:, end], examples.flight_id, chains.now < -60)
+        for end, each in enumerate(surprises)
+    ]
     drawn = plain_draws(chains, quantiles)
+    del quantiles, ground  # Hundreds of megabytes.
     targets = [
         bin_place(minutes - drawn[f"drawn_{event}_median"])
         for event, actual in (("departure", departure), ("arrival", arrival))
@@ -64,17 +71,11 @@ def fit_model(examples: Examples, names: Names, upstream: Upstream, seed: int, e
     calibration = fit("calibration", task, columns | drawn, has_flown, targets)
 
     # A finished record shows a cancellation when the flight is due, so it cannot teach what being overdue means.
-    inputs = [name for name in columns if not needs_tail(name) and name not in ("overdue", "is_due")]
+    inputs = [name for name in columns if not needs_tail(name) and name not in ("is_due", "is_overdue", "overdue")]
     could_be_cancelled = ~np.isnan(outcomes["cancelled"]) & (chains.now <= 0) & np.isnan(chains.left)
     task = _Task(inputs, 1, 48, _cancellation_loss, 3e-3)
     cancellation = fit("cancellation", task, columns, could_be_cancelled, [outcomes["cancelled"]])
 
-    ground = np.fmax(quantiles[:, 0], outcomes["landed"][:, None] + quantiles[:, 1])
-    surprises = score_of(ground, departure), score_of(quantiles[:, 2], block)
-    shared = [
-        _shared(each, examples.places[:, end], examples.flight_id, chains.now < -60)
-        for end, each in enumerate(surprises)
-    ]
     return Model(names, upstream, own, calibration, cancellation, shared)
 
 

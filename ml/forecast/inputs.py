@@ -75,6 +75,7 @@ def _flight(cases: Cases) -> Columns:
         "lead": lead.clip(0),
         "lead_far": lead.clip(0) / 200,
         "is_due": lead <= 0,
+        "is_overdue": (lead < 0) & ~has_left,  # Many flights leave on the very minute.
         "overdue": np.where(has_left, 0, -lead.clip(max=0)),
         "has_left": has_left,
         "left_delay": chains.left,

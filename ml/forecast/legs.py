@@ -47,6 +47,10 @@ class Legs:
         self.has_arrival = self.due_in < NEVER
         self.block = np.where(self.has_arrival, self.due_in - self.due_out, 0)
 
+    def are_open(self, issue: int) -> np.ndarray:
+        """Those without an outcome. A finished record has some after its present, as the next day's flights begin."""
+        return (self.followed >= issue) & (self.gate_in == NEVER) & (self.cancelled == NEVER)
+
     def inbound(self, leg: np.ndarray, issue: np.ndarray) -> np.ndarray:
         """The leg that brings each one's aircraft, by what is known at the issue."""
         earlier = self.previous[leg]

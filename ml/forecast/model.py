@@ -10,13 +10,15 @@ import numpy as np
 from knockon.ml.forecast.conditions import Columns, Upstream
 from knockon.ml.forecast.distributions import BINS, LATE_EDGE_MIN, Delays, at_scores, own_quantiles
 from knockon.ml.forecast.legs import Cases, Chains
-from knockon.ml.forecast.network import Network
+from knockon.ml.forecast.network import Network, batches
 from knockon.ml.forecast.rolling import Own, inbound_arrival, roll
+from knockon.ml.parallel import in_parallel
 
 _PLAIN_DRAWS = 40
 _PLAIN_SCORES = np.array(
     [NormalDist().inv_cdf((draw + 0.5) / _PLAIN_DRAWS) for draw in range(_PLAIN_DRAWS)], np.float32
 )
+_RANKS = {"low": 4, "median": _PLAIN_DRAWS // 2, "upper": 30, "high": 36}
 _NETWORKS = ("own", "calibration", "cancellation")
 
 
@@ -105,7 +107,11 @@ def least_own(chains: Chains) -> np.ndarray:
 
 
 def own_delays(network: Network, columns: Columns, codes: np.ndarray, chains: Chains) -> np.ndarray:
-    return own_quantiles(network(columns, codes), np) + least_own(chains)[..., None]
+    own, least = network(columns, codes).reshape(len(codes), 3, -1), least_own(chains)
+    in_parallel(
+        lambda rows: np.add(own_quantiles(own[rows], np), least[rows, :, None], out=own[rows]), batches(len(own))
+    )
+    return own
 
 
 def plain_draws(chains: Chains, own: np.ndarray) -> Columns:
@@ -117,19 +123,22 @@ def plain_draws(chains: Chains, own: np.ndarray) -> Columns:
         return Own(*(at_scores(own[rows, part], scores) for part, scores in enumerate((ground, ground, block))))
 
     departure, arrival = roll(chains, draw, _PLAIN_DRAWS)
-    ready = inbound_arrival(chains, arrival, slice(None))
-    ready += chains.needed_ground[:, None]
-    columns = {
-        f"drawn_{name}_{place}": own[:, part, place]
-        for part, name in enumerate(("free", "turn", "block"))
-        for place in (3, 5, 8)
-    }
-    for name, draws in {"departure": departure, "arrival": arrival, "ready": ready.clip(-120, out=ready)}.items():
-        draws.sort(axis=1)
-        places = {"low": 4, "median": _PLAIN_DRAWS // 2, "upper": 30, "high": 36}
-        columns |= {f"drawn_{name}_{label}": draws[:, place].copy() for label, place in places.items()}
-        columns[f"drawn_{name}_late"] = 4 * (draws - LATE_EDGE_MIN).clip(-5, 5).mean(axis=1)
-    return columns
+
+    def summary(rows: slice) -> Columns:
+        ready = (inbound_arrival(chains, arrival, rows) + chains.needed_ground[rows, None]).clip(-120)
+        columns = {
+            f"drawn_{name}_{place}": own[rows, part, place]
+            for part, name in enumerate(("free", "turn", "block"))
+            for place in (3, 5, 8)
+        }
+        for name, draws in {"departure": departure[rows], "arrival": arrival[rows], "ready": ready}.items():
+            ranked = np.sort(draws, axis=1)[:, list(_RANKS.values())]
+            columns |= {f"drawn_{name}_{label}": column for label, column in zip(_RANKS, ranked.T, strict=True)}
+            columns[f"drawn_{name}_late"] = 4 * (draws - LATE_EDGE_MIN).clip(-5, 5).mean(axis=1)
+        return columns
+
+    parts = in_parallel(summary, batches(len(own)))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def day_and_hour(minute: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

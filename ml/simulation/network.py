@@ -37,8 +37,13 @@ class SimulatedNetwork:
     links: pl.DataFrame
 
 
-def simulate_network(places: pl.DataFrame, scenario: NetworkScenario) -> SimulatedNetwork:
-    """`places` has `airport`, `latitude`, `longitude` and `timezone`: airports first, largest first, then stations."""
+def simulate_network(
+    places: pl.DataFrame, scenario: NetworkScenario, holds: np.ndarray | None = None
+) -> SimulatedNetwork:
+    """`places` has `airport`, `latitude`, `longitude` and `timezone`: airports first, largest first, then stations.
+
+    `holds` is the least departure delay of each flight, in the order of the result. All luck stays as it is without.
+    """
     random = np.random.default_rng(scenario.seed)
     airports = places.head(scenario.airports)
     distance = distances_mi(airports["latitude"].to_numpy(), airports["longitude"].to_numpy())
@@ -49,7 +54,7 @@ def simulate_network(places: pl.DataFrame, scenario: NetworkScenario) -> Simulat
     departures = _schedule(airports["longitude"].to_numpy()[stops[:, 0]], block, random)
     hours = (scenario.days + 2) * 24
     storms = storminess(places["latitude"].to_numpy(), places["longitude"].to_numpy(), hours, random)
-    flights = _fly(stops, departures, block, storms[:, : len(airports)], scenario, random)
+    flights = _fly(stops, departures, block, storms[:, : len(airports)], scenario, random, holds)
     names = airports["airport"]
     start = datetime.combine(scenario.start, time())
     flights = flights.with_columns(
@@ -113,6 +118,7 @@ def _fly(
     storms: np.ndarray,
     scenario: NetworkScenario,
     random: np.random.Generator,
+    holds: np.ndarray | None,
 ) -> pl.DataFrame:
     lines, shape = len(stops), (scenario.days, len(stops))
     # An airport's own troubles, such as a closed runway, hold up all of its flights for an hour or two.
@@ -129,6 +135,8 @@ def _fly(
         is_cancelled = random.random(shape) < 0.004 + 0.08 * storm
         inherited = np.maximum(ready - scheduled, 0) * scenario.has_propagation
         delay = np.rint(inherited + np.where(inherited > 0, np.maximum(own, 0), own))
+        if holds is not None:
+            delay = np.maximum(delay, holds.reshape(_LEGS, *shape)[leg])
         taxi_out = np.rint(8 + random.gamma(3, 2, shape) + 8 * storm)
         elapsed = np.rint(block[:, leg] - 18 + taxi_out + random.normal(0, 4, shape))
         if legs:

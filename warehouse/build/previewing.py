@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
-
-from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.build.building import build_marts
 from knockon.warehouse.errors import KnockonError
@@ -19,9 +18,15 @@ from knockon.warehouse.validation import start_validator
 
 @contextmanager
 def preview_flights(
-    current: Draft, path: Path, hints: FileHints, settings: WarehouseSettings, say: Callable[[str], None]
-) -> Iterator[tuple[DuckDBPyConnection, int]]:
-    """A connection to the preview, and the file's id in it. It comes first there, so its flights carry that id."""
+    current: Draft,
+    path: Path,
+    hints: FileHints,
+    settings: WarehouseSettings,
+    today: date,
+    days_back: int,
+    say: Callable[[str], None],
+) -> Iterator[tuple[Draft, int]]:
+    """The preview, with the days around today too, and the file's id. It comes first, so its flights carry that id."""
     workspace = Workspace(current.workspace.private / "preview")
     workspace.create()
     preview = Draft(workspace, current.memory)
@@ -36,16 +41,17 @@ def preview_flights(
             raise KnockonError(f"{path} is no table of flights.")
         connection = preview.writer()
         connection.execute(attach)
-        # The features look back 15 days.
-        days = "unnest(range(flight_date - 15, flight_date + 2, interval 1 day))::date"
-        near = f"(select {days} from (select distinct flight_date from raw.flights where file_id = 1))"
+        days = f"unnest(range(flight_date - {days_back}, flight_date + 3, interval 1 day))::date"
+        near = (
+            f"(select {days} from (select flight_date from raw.flights where file_id = 1 union select date '{today}'))"
+        )
         tables = {table: f"{grain.date} in {near} or {grain.date} is null" for table, grain in GRAINS.items()}
         for table, condition in (tables | {"deliveries": "true"}).items():
             rows = f"select * replace (file_id + 1 as file_id) from loaded.raw.{table}"
             connection.execute(f"insert into raw.{table} by name {rows} where {condition}")
         connection.execute("detach loaded")
         build_marts(preview, settings, say)
-        yield preview.reader(), loaded.file_id
+        yield preview, loaded.file_id
     finally:
         preview.discard()
         workspace.published.unlink(missing_ok=True)

@@ -27,6 +27,12 @@ def months(first: date, last: date) -> Iterator[tuple[date, date]]:
         first = following
 
 
+def icao_code(code: str) -> str:
+    import airportsdata
+
+    return (airportsdata.load("IATA").get(code) or {"icao": code})["icao"] if len(code) == 3 else code
+
+
 def fetch_bts_month(downloader: Downloader, month: date, marketing: bool) -> str:
     """Download a month unless the inbox has its newest issue. Returns what happened."""
     earliest = date(2018, 1, 1) if marketing else date(1987, 10, 1)

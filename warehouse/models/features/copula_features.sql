@@ -19,14 +19,6 @@ with airports as (
     from {{ ref('airports') }}
 ),
 
-present as (
-    select
-        airport,
-        {{ present_at() }} as now_utc
-    from {{ ref('airport_freshness') }}
-    where source = 'flights'
-),
-
 conditions as (
     select * from {{ ref('recent_conditions') }}
 ),
@@ -165,9 +157,7 @@ select
     {% for measure in ['block_delay_min', 'departure_delay_min', 'taxi_min'] %}
         routes.{{ measure }}::float as route_recent_{{ measure }},
     {% endfor %}
-    network.recent_delay_min::float as network_recent_delay_min,
-    coalesce(at_origin.day_departure_delay_min is not null and network.recent_delay_min is not null, false)
-    and coalesce(flights.scheduled_departure_utc <= present.now_utc, false) as is_live
+    network.recent_delay_min::float as network_recent_delay_min
 from flights
 left join {{ ref('flight_traffic') }} as traffic on flights.flight_id = traffic.flight_id
 left join {{ ref('flight_weather') }} as weather on flights.flight_id = weather.flight_id
@@ -180,7 +170,6 @@ left join {{ ref('inbound_aircraft') }} as inbound on flights.flight_id = inboun
     left join conditions as at_{{ side }}
         on flights.{{ side }} = at_{{ side }}.airport and flights.slot_start_utc = at_{{ side }}.slot_start_utc
 {% endfor %}
-left join present on flights.origin = present.airport
 left join network on flights.slot_start_utc = network.slot_start_utc
 left join routes
     on

@@ -65,4 +65,3 @@ models:
       - {name: route_recent_departure_delay_min, description: "Their mean departure delay, capped at 30."}
       - {name: route_recent_taxi_min, description: Their mean taxi-out.}
       - {name: network_recent_delay_min, description: Mean delay of all arrivals in the two hours before it is due to leave.}
-      - {name: is_live, description: "Whether the loaded data reaches its departure, so that those conditions are known."}

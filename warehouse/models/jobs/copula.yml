@@ -10,6 +10,9 @@ exposures:
     description: The chances of planned flights.
     owner: {name: knockon}
     depends_on:
+      - ref('flight_legs')
+      - ref('airport_weather')
+      - ref('taf_slots')
       - ref('copula_features')
   - name: copula_scenarios
     type: ml
