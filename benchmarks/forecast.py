@@ -15,13 +15,11 @@ from measuring import knockon, print_table
 from knockon.flows.inputs.legs import read_for_training
 from knockon.flows.ledger.models import stored_models
 from knockon.flows.performing import open_session
-from knockon.ml.forecast.backtest import LEADS_H, backtest, scores_of
+from knockon.ml.forecast.backtest import LEADS_H, backtest, outlook_coverage, scores_of
 from knockon.ml.forecast.examples import draw_examples, joined, legs_between, outcomes_of
 from knockon.ml.forecast.inputs import read_inputs
-from knockon.ml.forecast.issuing import Forecast
-from knockon.ml.forecast.legs import NEVER, Cases
+from knockon.ml.forecast.legs import Cases
 from knockon.ml.forecast.model import Model
-from knockon.ml.forecast.outlook import outlook
 from knockon.ml.forecast.settings import ForecastSettings
 from knockon.ml.scoring import log_loss
 from knockon.warehouse.store.workspace import Workspace
@@ -42,6 +40,10 @@ def parts(session, first, last):
         end = min(first + timedelta(29), last)
         yield (records := read_for_training(session, first, end)), legs_between(records, first, end)
         first = end + timedelta(1)
+
+
+def in_time(records, flights):
+    return np.array_split(flights[np.argsort(records.legs.due_out[flights])], 3)
 
 
 def matrix(names, columns, codes, rows):
@@ -89,22 +91,6 @@ class Peer:
             )
 
 
-def outlook_hits(model, records, flights):
-    """Whether each busy hour's mean departure delay fell in its interval, in two forecasts of the whole network."""
-    legs = records.legs
-    flown = legs.rows.filter((legs.gate_out < NEVER) & (legs.cancelled == NEVER)).group_by(
-        airport="origin",
-        slot_start_utc=pl.from_epoch(pl.col("due_out_minute").cast(int) // 60 * 3600).cast(pl.Datetime("us")),
-    )
-    actual = flown.agg(actual=(pl.col("gate_out_minute") - pl.col("due_out_minute")).clip(0).mean())
-    for issue in np.linspace(legs.due_out[flights].min(), legs.due_out[flights].max(), 10)[1:-1].astype(int):
-        coming = np.flatnonzero((legs.followed >= issue) & (legs.due_out <= issue + 1440))
-        forecast = Forecast.of(model, records, coming, issue, 0)
-        hours = outlook(forecast.cases, forecast.draws, issue, issue + 1440).filter(pl.col("departures") >= 10)
-        hit = pl.col("actual").is_between("lower_min", "upper_min")
-        yield hours.join(actual, ["airport", "slot_start_utc"]).select(hit).to_series()
-
-
 def main(workspace, last, with_peer):
     random, tested, peers, hits = np.random.default_rng(0), [], [], []
     print("Training:", knockon(workspace, "forecast", "--to", last), flush=True)
@@ -126,7 +112,7 @@ def main(workspace, last, with_peer):
                 flights, int(len(flights) * min(TESTED_FLIGHTS / (total - learned), 1)), replace=False
             )
             tested += backtest(model, records, sample)
-            hits += outlook_hits(model, records, flights)
+            hits += [outlook_coverage(model, records, part, [model.shared])[0] for part in in_time(records, flights)]
             peers += peer.forecast(model, records, sample) if with_peer else []
     rows = []
     for hours in LEADS_H:
@@ -141,7 +127,9 @@ def main(workspace, last, with_peer):
     print_table(
         ["", *(f"{hours} h" for hours in LEADS_H)], [[name, *(f"{row[name]:.4f}" for row in rows)] for name in rows[0]]
     )
-    print(f"The outlook's intervals cover {pl.concat(hits).mean():.1%} of hours with ten departures or more.")
+    print(
+        f"The outlook's intervals cover {np.divide(*np.sum(hits, axis=0)):.1%} of hours with five departures or more."
+    )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Downloads, against a server on loopback that misbehaves as the real ones can."""
 
+import json
 from itertools import pairwise
 from urllib.parse import parse_qs
 
 import pytest
-from conftest import HEADER, flight
+from conftest import HEADER, about, flight
 from test_readers import zipped
 
 ARCHIVE = zipped(flights_csv=f"{HEADER}\n{flight()}\n")
@@ -65,3 +66,53 @@ def test_an_unknown_station_and_a_refusal_keep_nothing(absent, server):
     server.replies = [(422, "too many station-years", {})]
     assert "too many station-years" in absent.run("fetch", "asos", "--network", "IL_ASOS", *DAY, expect=1).err
     assert inbox(absent) == []
+
+
+def metar(station="KORD", minute=51):
+    report = f"METAR {station} 1512{minute}Z 27010KT 2SM -SN OVC008 M02/M04 A2992"
+    return {
+        "icaoId": station,
+        "obsTime": 1705320000 + 60 * minute,
+        "reportTime": "2024-01-15T13:00:00Z",
+        "rawOb": report,
+    }
+
+
+def test_the_latest_weather_is_retried_split_when_cut_off_and_added_to_what_is_there(absent, server):
+    taf = {
+        "icaoId": "KORD",
+        "issueTime": "2024-01-15T11:30:00.000Z",
+        "rawTAF": "TAF KORD 151130Z 1512/1618 27012KT P6SM",
+    }
+    bodies = ["[{", json.dumps([metar()] * 400), json.dumps([metar()]), "", json.dumps([taf])]
+    server.replies = [(429, "", {}), *((200 if body else 204, body, {}) for body in bodies)]
+    told = absent.run("fetch", "weather-now", "--station", "ord,HNL").out
+    assert "new METARs: 1; new TAFs: 1; none from PHNL" in told
+    asked = [(url.path, parse_qs(url.query)["ids"]) for _, url, _ in server.requests[2:]]
+    assert asked == [("/metar", ["KORD,PHNL"]), ("/metar", ["KORD"]), ("/metar", ["PHNL"]), ("/taf", ["KORD,PHNL"])]
+    server.replies = [(200, json.dumps([metar(minute=58), metar()]), {}), (204, "", {})]
+    assert "new METARs: 1; new TAFs: 0" in absent.run("fetch", "weather-now", "--station", "ORD").out
+    [content] = inbox(absent)
+    assert [line[:12] for line in content.splitlines()] == [b"202401151251", b"202401151130", b"202401151258"]
+    assert "takes no dates" in absent.run("fetch", "weather-now", *DAY, expect=2).err
+
+
+def test_the_centers_recorded_replies_load_with_the_values_that_it_decoded(workspace, server_for, real_data):
+    folder = real_data / "other-sources"
+    metars, tafs = ((folder / f"aviationweather-{kind}.json").read_text() for kind in ("metar", "taf"))
+    server_for(workspace).replies = [(200, metars, {}), (200, tafs, {})]
+    workspace.run("fetch", "weather-now", "--station", "JFK")
+    workspace.run("load", workspace.root / "inbox")
+    assert workspace.one("select count(*) from ops.rejected_rows") == 0
+    loaded = workspace.rows(
+        "select epoch(observed_at_utc), wind_kt::double, temperature_c::double from raw.weather order by all"
+    )
+    assert loaded == about(
+        sorted((each["obsTime"], each["wspd"], float(each["temp"])) for each in json.loads(metars)), 1e-3
+    )
+    winds = [
+        (group["timeFrom"], group["wspd"]) for each in json.loads(tafs) for group in each["fcsts"] if group["wspd"]
+    ]
+    assert sorted(winds) == workspace.rows(
+        "select epoch(valid_from_utc), wind_kt from raw.forecasts where wind_kt > 0 order by all"
+    )

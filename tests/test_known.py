@@ -9,11 +9,15 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import about
+from polars.testing import assert_frame_equal
 
+from knockon.flows.inputs import legs
 from knockon.flows.inputs.twin_records import read_records
 from knockon.flows.jobs.taxi import read_features
 from knockon.flows.performing import open_session
 from knockon.flows.period import Period
+from knockon.ml.forecast.inputs import read_inputs
+from knockon.ml.forecast.legs import Cases
 from knockon.ml.forecasting.samples import Timeline
 from knockon.ml.taxi import inputs as taxi_inputs
 from knockon.ml.twin import inputs as twin_inputs
@@ -31,12 +35,15 @@ QUICK = (
     'families = ["joe"]',
     "[optimize]",
     "iterations = 20",
+    "[forecast]",
+    "max_cases = 10000",
 )
 RESULTS = {
     "twin": "select slot_start_utc, measure, issued_at_utc, predicted_min, lower_min, upper_min from results.delay_forecasts",
     "taxi": "select slot_start_utc, stand_group, runway, predicted_min, lower_min, upper_min from results.taxi_predictions",
     "optimize": "select * exclude (run_id) from results.schedule_slots",
     "copula": "select flight_id, columns('late_probability') from results.flight_delay_predictions",
+    "forecast": "select * exclude (run_id) from results.flight_forecasts",
 }
 
 
@@ -113,6 +120,7 @@ def flight_commands(now, planned):
         ("taxi", "--airport", "ATL", "--no-retrain", "--as-of", as_of),
         ("optimize", "--airport", "ATL", "--start", start),
         ("copula", "predict", planned, "--as-of", now.isoformat()),
+        ("forecast", "--no-retrain", "--as-of", now.isoformat()),
     ]
 
 
@@ -122,6 +130,7 @@ def trained(workspace, flights, *other_files):
     for job in ("twin", "taxi"):
         workspace.run(job, "--airport", "ATL")
     workspace.run("copula", "--from", flights["flight_date"].max() - timedelta(5))
+    workspace.run("forecast")
     return workspace
 
 
@@ -252,11 +261,37 @@ def assert_backtest_inputs_are_live_ones(workspace, airport, days, upstream):
                 assert np.isnan(after.target[:, 1:]).all() and (~np.isnan(before.past)).mean() > 0.3
 
 
+def assert_flight_inputs_are_live_ones(workspace, days):
+    """A backtest reads many instants from one record. A forecast reads one, from the record with all else erased."""
+    instants = [
+        some_instant(seed, datetime.combine(days.first, datetime.min.time()), 5) for seed in range(2 * len(SEEDS))
+    ]
+    upstream = {"ATL": {"ORD": 0.7, "DFW": 0.3}}
+
+    def inputs(records, issues):
+        due = records.legs.due_out
+        leg, which = np.nonzero(np.abs(due[:, None] - np.array(issues)) < 900)
+        cases = Cases.of(records.legs, leg, np.array(issues)[which])
+        rows = pl.DataFrame(read_inputs(records, cases, upstream), nan_to_null=True)
+        return rows.with_columns(issue=cases.issue, flight=records.legs.rows["flight_id"][cases.leg]).sort("flight")
+
+    with open_session(workspaces.Workspace(workspace.root)) as session:
+        whole = inputs(legs.read_for_training(session, days.first, days.last), list(map(legs.minute_of, instants)))
+        for now in instants:
+            live = inputs(
+                legs.read_records(session.known_at(now), Period.around(now.date(), 0, 2)), [legs.minute_of(now)]
+            )
+            assert len(live) > 200
+            assert_frame_equal(live, whole.filter(issue=legs.minute_of(now)), abs_tol=1e-4)
+
+
 def test_a_backtest_of_simulated_flights_sees_no_later_event(simulated):
+    assert_flight_inputs_are_live_ones(simulated, Period(date(2023, 3, 9), date(2023, 3, 16)))
     assert_backtest_inputs_are_live_ones(simulated, "ATL", Period(date(2023, 3, 9), date(2023, 3, 16)), ["ORD"])
 
 
 def test_a_backtest_of_real_flights_sees_no_later_event(december):
+    assert_flight_inputs_are_live_ones(december, Period(date(1995, 12, 17), date(1995, 12, 24)))
     assert_backtest_inputs_are_live_ones(december, "ORD", Period(date(1995, 12, 17), date(1995, 12, 24)), ["EWR"])
 
 

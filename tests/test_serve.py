@@ -39,8 +39,8 @@ def assert_the_docs_deploy_to_a_work_pool(workspace, address):
 
 
 @pytest.mark.slow
-def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
-    small.write("knockon.toml", "[refresh]", 'cron = "* * * * *"')
+def test_deliveries_and_the_schedule_start_runs_that_show_their_logs_and_summary(small):
+    small.write("knockon.toml", "[refresh]", 'cron = "* * * * *"', "settle_s = 0.5")
     small.write("inbox/more.csv", HEADER, flight(number=3))
     process = small.start("serve", "--port", 0)
     try:
@@ -49,11 +49,16 @@ def test_a_scheduled_run_fires_and_shows_its_logs_and_summary(small):
         def listed(kind):
             return httpx.post(f"{address}/api/{kind}/filter", timeout=60).json()
 
-        [run, *_] = eventually(
-            lambda: [run for run in listed("flow_runs") if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
-        )
-        assert run["state_type"] == "COMPLETED" and run["auto_scheduled"], run["state"]
+        def ended(is_scheduled):
+            runs = (run for run in listed("flow_runs") if run["auto_scheduled"] == is_scheduled)
+            return [run["state_type"] for run in runs if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
+
+        assert eventually(lambda: ended(False)) == ["COMPLETED"]
         assert small.one("select count(*) from marts.flights") == 3
+        small.write("inbox/next.csv", HEADER, flight(number=4))
+        eventually(lambda: len(ended(False)) > 1)
+        assert small.one("select count(*) from marts.flights") == 4
+        assert set(eventually(lambda: ended(True)) + ended(False)) == {"COMPLETED"}
         eventually(lambda: any("Great Expectations" in log["message"] for log in listed("logs")))
         assert any("1 loaded" in artifact["data"] for artifact in listed("artifacts"))
         eventually(

@@ -16,6 +16,10 @@ from knockon.warehouse.errors import KnockonError
 # A flight counts by when it lands, which can be two days after its local date.
 LOOK_BACK = timedelta(HISTORY_DAYS + 2)
 _EPOCH, _MINUTE = datetime(1970, 1, 1), timedelta(minutes=1)
+_EVENT_AT = """
+    select 1 from marts.flights
+    where flight_date >= $minute::date - 5 and $minute in (gate_out_utc, wheels_off_utc, gate_in_utc) limit 1
+"""
 _NEAR = "between $first::date - 5 and $last::date + 3"
 _SKY = """
     1 as is_known, wind_mph, atmap_score, 10 - least(visibility_mi, 10) as murk,
@@ -54,6 +58,8 @@ class Present:
         end = session.query("select max(known_at_utc) from marts.airport_freshness where source = 'flights'").item()
         if end is None:
             raise KnockonError("No flight with an actual time is loaded. A forecast learns from earlier days.")
+        # Only what lies before an issue is known, and the data may hold events of its very last minute.
+        end += _MINUTE * len(session.query(_EVENT_AT, {"minute": end.replace(second=0, microsecond=0)}))
         return cls(end, min(end, as_of or end))
 
     @property

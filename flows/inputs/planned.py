@@ -1,7 +1,7 @@
 """A file of flights that is scored without being loaded."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -55,7 +55,7 @@ def read_planned(
             f" select line, 'it has no scheduled departure or arrival' {own}"
             f" and not ({timed}) order by 1"
         )
-        records = read_records(preview, Period(present.issue.date(), max(last or today, present.issue.date())))
+        records = read_records(preview, Period(present.issue.date(), max(last or today, today) + timedelta(1)))
     if features.is_empty():
         cause = "".join(f" Line {line}: {reason}." for line, reason in rejected.head(1).rows())
         raise KnockonError(f"{file} has no flight that can be scored.{cause}")

@@ -154,7 +154,7 @@ class Predict(Job):
                 raise KnockonError(f"It needs the forecast's model, which failed. {session.failures.pop()}")
             parameters: dict[str, Any] = {"file": file, "sha256": sha256_of(file), "as_of": as_of}
             parameters |= {"model": fitted.run_id, "forecast_model": forecaster.run_id}
-            run = Run(self, "", parameters, is_replay=present.issue < present.end)
+            run = Run(self, "", parameters, is_replay=present.is_replay)
             session.record(run, lambda: self._score(session, file, fitted, forecaster, present))
 
     def _score(
@@ -170,6 +170,7 @@ class Predict(Job):
         from knockon.ml.copula.scoring import Scorer
         from knockon.ml.forecast import issuing
         from knockon.ml.forecast.model import Model
+        from knockon.ml.forecast.outlook import HORIZON_MIN
 
         planned = read_planned(session, file, self.date_order, present, instant(self.as_of) if self.as_of else None)
         model = Model.from_bytes(forecaster.content(session))
@@ -184,7 +185,7 @@ class Predict(Job):
             model.names.carriers,
             model.names.airports,
         )
-        if far := int((cases.chains.now[cases.is_asked] < -issuing.HORIZON_MIN).sum()):
+        if far := int((cases.chains.now[cases.is_asked] < -HORIZON_MIN).sum()):
             result.find("after_the_data", flights=far)
         finished = len(planned.features) - len(ids)
         result.measure("predict", "forecast", rejected_rows=len(planned.rejected), finished_flights=finished)

@@ -240,6 +240,7 @@ class Forecast(Job, Dated):
         from knockon.ml.forecast import issuing
         from knockon.ml.forecast.changes import Closure
         from knockon.ml.forecast.model import Model
+        from knockon.ml.forecast.outlook import HORIZON_MIN
         from knockon.ml.results import JobResult
 
         start, session, holds = as_of or present.issue, present.seen_by(session), _holds(self.hold)
@@ -252,7 +253,7 @@ class Forecast(Job, Dated):
             )
         records = read_records(session, Period(present.issue.date(), (start + 2 * _DAY).date()))
         legs, issue, first = records.legs, minute_of(present.issue), minute_of(start)
-        is_coming = (legs.due_out <= first + issuing.HORIZON_MIN) & ((first == issue) | (legs.followed >= first))
+        is_coming = (legs.due_out <= first + HORIZON_MIN) & ((first == issue) | (legs.followed >= first))
         if len(flights := np.flatnonzero(legs.are_open(issue) & is_coming)):
             forecast = issuing.Forecast.of(
                 Model.from_bytes(stored.content(session)), records, flights, issue, self.seed

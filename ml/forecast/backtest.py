@@ -1,18 +1,21 @@
 """Forecasts finished flights as they would have been forecast, and scores that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
+from knockon.ml.forecast.draws import draw_day
 from knockon.ml.forecast.examples import outcomes_of
 from knockon.ml.forecast.inputs import Records, read_inputs
 from knockon.ml.forecast.legs import LATE_MIN, Cases
-from knockon.ml.forecast.model import Model
+from knockon.ml.forecast.model import Model, Shared
+from knockon.ml.forecast.outlook import HORIZON_MIN, covered_hours, outlook
 from knockon.ml.forecast.table import figures_of, flight_rows
 from knockon.ml.scoring import calibration_gap, errors, log_loss
 
 LEADS_H = (0, 1, 3, 6)
+_OUTLOOKS = 4
 OUTCOMES = ("departure", "arrival", "cancelled")
 
 
@@ -64,3 +67,16 @@ def scores_of(rows: pl.DataFrame) -> dict[str, dict[str, float]]:
             "departure_coverage": coverage(waiting, "departure"),
         }
     return scores
+
+
+def outlook_coverage(model: Model, records: Records, flights: np.ndarray, shares: Sequence[Shared]) -> np.ndarray:
+    """For each choice of `model.shared`: the busy hours that some outlooks among these legs covered, and all such hours."""
+    legs, counts = records.legs, np.zeros((len(shares), 2))
+    for issue in np.linspace(*np.quantile(legs.due_out[flights], [0.02, 0.9]), _OUTLOOKS).astype(int):
+        if not len(cases := Cases.of(legs, np.flatnonzero(legs.due_out <= issue + HORIZON_MIN), issue)):
+            continue
+        prediction = model.predict(cases, read_inputs(records, cases, model.upstream))
+        for row, shared in enumerate(shares):
+            covered = covered_hours(cases, outlook(cases, draw_day(shared, cases, prediction, issue), issue))
+            counts[row] += covered.sum(), len(covered)
+    return counts

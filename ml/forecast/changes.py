@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from knockon.ml.forecast.draws import DRAWS, Draws
 from knockon.ml.forecast.legs import NEVER, Cases
 from knockon.ml.forecast.rolling import Change
 from knockon.ml.results import FLIGHT_NAME, UnusableInput
+
+_ROUNDS = 4
 
 
 class Closure(NamedTuple):
@@ -59,47 +62,55 @@ def held_cases(cases: Cases, holds: Mapping[str, float]) -> dict[int, float]:
     return found
 
 
-def by_what_if(cases: Cases, held: Mapping[int, float], closures: Sequence[Closure]) -> Change:
-    legs, leg = cases.legs, cases.leg
+def what_if(cases: Cases, draws: Draws, held: Mapping[int, float], closures: Sequence[Closure]) -> Draws:
+    """A flight's place in a queue depends on its earlier legs, which may have queued too. A few rounds settle that."""
     can_wait, least = np.isnan(cases.chains.left), np.full(len(cases), -np.inf, np.float32)
     least[list(held)] = list(held.values())
-    queues = [
-        [_Reopening(cases, closure, *end) for end in ((legs.origin, legs.due_out), (legs.dest, legs.due_in))]
-        for closure in sorted(closures, key=lambda closure: closure.first)
-    ]
-    has_arrival = legs.has_arrival[leg]
+    closures = sorted(closures, key=lambda closure: closure.first)
+    leaving, arriving = ([_Queue(cases, closure, end) for closure in closures] for end in ("origin", "dest"))
 
     def change(rows: np.ndarray, departure: np.ndarray, arrival: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        waits = can_wait[rows, None]
         later = (least[rows, None] - departure).clip(0)
-        for leaving, _ in queues:
-            later += leaving.wait(rows, departure + later) * waits
-        ground = later.copy()
-        for _, arriving in queues:  # A flight that would find its destination closed waits at its origin if it can.
-            later += arriving.wait(rows, arrival + later) * has_arrival[rows, None]
-        return departure + np.where(waits, later, ground), arrival + later
+        for queue in leaving:
+            later += queue.wait(rows, departure + later)
+        for queue in arriving:
+            later += queue.wait(rows, arrival + later)
+        # A flight that would find its destination closed waits at its origin, unless it has left.
+        return departure + later * can_wait[rows, None], arrival + later
 
-    return change
+    for _ in range(_ROUNDS if closures else 0):
+        draws.changed(change)
+        for queue in (*leaving, *arriving):
+            queue.give_slots(draws.is_cancelled)
+    return draws.changed(change)
 
 
-class _Reopening:
+class _Queue:
     """When an airport opens, the flights that wait go in order, at the rate of its busiest scheduled hour."""
 
-    def __init__(self, cases: Cases, closure: Closure, airport: np.ndarray, due: np.ndarray) -> None:
-        is_there = airport == (
-            cases.legs.airports.index(closure.airport) if closure.airport in cases.legs.airports else -1
-        )
-        planned = np.sort(due[is_there & (due < NEVER)]) - closure.first
-        busiest = (np.searchsorted(planned, planned + 60) - np.arange(len(planned))).max(initial=1)
-        self._planned = planned[planned >= 0]
-        slots = closure.end - closure.first + 60 / busiest * np.arange(len(self._planned) + 1)
-        # The queue is gone with the first flight that is due after its turn.
-        self._slots = slots[: np.argmax(slots <= np.append(self._planned, NEVER)) + 1].astype(np.float32)
-        self._is_there, self._due = is_there[cases.leg], (due[cases.leg] - closure.first).astype(np.float32)
+    def __init__(self, cases: Cases, closure: Closure, end: str) -> None:
+        legs = cases.legs
+        due = legs.due_out if end == "origin" else legs.due_in
+        is_there = (legs.rows[end] == closure.airport).to_numpy() & (due < NEVER)
+        planned = np.sort(due[is_there])
+        self._gap_min = 60 / (np.searchsorted(planned, planned + 60) - np.arange(len(planned))).max(initial=1)
+        self._cases = np.flatnonzero(is_there[cases.leg] & (np.isnan(cases.chains.left) | (end == "dest")))
+        # All times are minutes after it closes.
+        self._due, self._opens = due[cases.leg[self._cases], None] - closure.first, closure.end - closure.first
+        self._ready, self._slots = np.zeros((len(self._cases), DRAWS)), np.full((len(self._cases), DRAWS), -np.inf)
 
     def wait(self, rows: np.ndarray, delay: np.ndarray) -> np.ndarray:
-        waits, there = np.zeros_like(delay), self._is_there[rows]
-        minute = self._due[rows[there], None] + delay[there]
-        ahead = np.searchsorted(self._planned, minute).clip(max=len(self._slots) - 1)
-        waits[there] = (self._slots[ahead] - minute).clip(0) * (minute >= 0)
+        """Notes when these cases would be ready, and gives their wait for the slots of the last round."""
+        there, waits = np.isin(rows, self._cases), np.zeros_like(delay)
+        own = np.searchsorted(self._cases, rows[there])
+        self._ready[own] = ready = self._due[own] + delay[there]
+        waits[there] = (np.maximum(self._slots[own], self._opens) - ready).clip(0) * (ready >= 0)
         return waits
+
+    def give_slots(self, is_cancelled: np.ndarray) -> None:
+        ready = np.where((self._ready < 0) | is_cancelled[self._cases], np.inf, self._ready)
+        order = ready.argsort(axis=0)
+        slots = self._opens + self._gap_min * np.arange(len(order))[:, None]
+        # The queue is gone with the first flight that is ready after its turn.
+        is_queued = np.logical_and.accumulate(np.take_along_axis(ready, order, axis=0) <= slots)
+        np.put_along_axis(self._slots, order, np.where(is_queued, slots, -np.inf), axis=0)

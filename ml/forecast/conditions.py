@@ -15,6 +15,7 @@ UPSTREAM_AIRPORTS = 3
 _HOUR, _DAY = 60, 1440
 _HISTORY = HISTORY_DAYS * _DAY
 _SHRINKAGE = 4  # Flights of the usual kind that are added to a mean, so that few flights say little.
+_FEW_FLIGHTS = 200  # The same for the mean of all flights, which then leans on a typical value.
 
 Columns = dict[str, np.ndarray]
 Upstream = Mapping[str, Mapping[str, float]]  # Each airport's causes, with weights that add up to 1.
@@ -25,6 +26,14 @@ class _Measure:
     least: int
     most: int
     typical: float
+
+
+@dataclass(frozen=True)
+class _Events:
+    rows: np.ndarray
+    minute: np.ndarray
+    values: Columns
+    overall: np.ndarray  # Cases × measures: the usual level of all flights.
 
 
 _DELAY, _OWN, _SHARE = _Measure(-20, 120, 7), _Measure(0, 90, 6), _Measure(0, 100, 18)
@@ -53,6 +62,7 @@ _WINDOWS: dict[str, dict[str, dict[str, Sequence[int]]]] = {
         "dest": {"dest": (1, 3, 24), "origin": (2,)},
         "origin": {"origin": (4,)},
         "dest_hour": {"dest_hour": ()},
+        "hour": {"hour": ()},
         "carrier_route": {"carrier_route": (30,)},
         "service": {"service": (4 * 24,)},
     },
@@ -86,11 +96,16 @@ _TOO_BROAD = ("carrier", "origin", "dest", "origin_region")
 def conditions(cases: Cases, upstream: Upstream, since: np.ndarray) -> Columns:
     """Events before `since` count as not loaded."""
     reader = _Reader(cases, upstream, since)
-    events, queues = _events(cases.legs), _queues(cases.legs)
-    work = [partial(reader.means, kind, *events[kind], by) for kind, groups in _WINDOWS.items() for by in groups]
+    queues = _queues(cases.legs)
+    events = dict(zip(_WINDOWS, in_parallel(reader.known, list(_events(cases.legs).values())), strict=True))
+    work = [partial(reader.means, kind, events[kind], by) for kind, groups in _WINDOWS.items() for by in groups]
     work += [partial(reader.waiting, kind, *queues[kind], by) for kind, groups in _QUEUES.items() for by in groups]
     parts = in_parallel(lambda each: {name: np.float32(values) for name, values in each()}, [*work, reader.demand])
     return {name: values for part in parts for name, values in part.items()}
+
+
+def tells_of_today(name: str) -> bool:
+    return "_for_" in name and "_usual_" not in name and not name.endswith("_trust")
 
 
 def _ready(legs: Legs) -> np.ndarray:
@@ -151,7 +166,7 @@ def _keys(legs: Legs) -> Columns:
         return ((north + 18) * 73 + east + 36).astype(np.int64)
 
     route, regions = pair(legs.origin, legs.dest), (region("origin"), region("dest"))
-    carrier_route = pair(legs.carrier, route)
+    carrier_route, hour = pair(legs.carrier, route), (legs.local // _HOUR % 24).astype(np.int64)
     return {
         "origin": legs.origin,
         "dest": legs.dest,
@@ -162,10 +177,11 @@ def _keys(legs: Legs) -> Columns:
         "regions": pair(*regions),
         "carrier_origin": pair(legs.carrier, legs.origin),
         "carrier_route": carrier_route,
-        "origin_hour": pair(legs.origin, legs.local // _HOUR % 24),
+        "hour": hour,
+        "origin_hour": pair(legs.origin, hour),
         "dest_hour": pair(legs.dest, legs.due_in // _HOUR % 24),
         # Flight numbers change more often than the habit of flying a route at a time of day.
-        "service": pair(carrier_route, legs.local // _HOUR % 24),
+        "service": pair(carrier_route, hour),
     }
 
 
@@ -191,19 +207,26 @@ class _Reader:
         ]
         return list(np.sum(each, axis=0))
 
-    def means(
-        self, kind: str, minute: np.ndarray, measures: dict[str, tuple[np.ndarray, _Measure]], by: str
-    ) -> Iterator[tuple[str, np.ndarray]]:
-        """Each measure's usual level, and how far it was above that in each window."""
+    def _starts(self, *spans: int) -> list[np.ndarray]:
+        return [np.maximum(self._cases.now - span, self._since) for span in spans]
+
+    def known(self, kind: tuple[np.ndarray, dict[str, tuple[np.ndarray, _Measure]]]) -> _Events:
+        minute, measures = kind
         rows = np.flatnonzero(minute < self._cases.now.max())
-        values = [values[rows].clip(measure.least, measure.most) for values, measure in measures.values()]
-        tally = Tally(self._keys[by][rows], minute[rows], values)
+        values = {name: each[rows].clip(measure.least, measure.most) for name, (each, measure) in measures.items()}
+        tally = Tally(np.zeros(len(rows), np.int64), minute[rows], list(values.values()))
+        [whole] = tally.between(np.zeros(len(self._cases), np.int64), self._starts(_HISTORY), self._cases.now)
         typical = np.array([measure.typical for _, measure in measures.values()])
+        return _Events(
+            rows, minute[rows], values, (whole[:, 1:] + _FEW_FLIGHTS * typical) / (whole[:, :1] + _FEW_FLIGHTS)
+        )
+
+    def means(self, kind: str, events: _Events, by: str) -> Iterator[tuple[str, np.ndarray]]:
+        """Each measure's usual level, and how far it was above that in each window."""
+        measures, typical = events.values, events.overall
+        tally = Tally(self._keys[by][events.rows], events.minute, list(measures.values()))
         for whose, windows in _WINDOWS[kind][by].items():
-            spans = (_HISTORY, *(hours * _HOUR for hours in windows))
-            whole, *recent = self._sums(
-                tally, whose, [np.maximum(self._cases.now - span, self._since) for span in spans]
-            )
+            whole, *recent = self._sums(tally, whose, self._starts(_HISTORY, *(hours * _HOUR for hours in windows)))
             usual, name = (
                 (whole[:, 1:] + _SHRINKAGE * typical) / (whole[:, :1] + _SHRINKAGE),
                 f"{kind}_{by}_for_{whose}",
@@ -239,7 +262,7 @@ class _Reader:
         """Flights due at each end just before this one."""
         legs, leg = self._cases.legs, self._cases.leg
         for end, key, due in (("origin", legs.origin, legs.due_out), ("dest", legs.dest, legs.due_in)):
-            rows, until = np.flatnonzero(due >= due[leg].min() - _DAY), due[leg] + 1
+            rows, until = np.flatnonzero((due >= due[leg].min() - _DAY) & (due < NEVER)), due[leg] + 1
             counts = Tally(key[rows], due[rows]).between(key[leg], [until - 15, until - _HOUR], until)
             yield from (
                 (f"demand_{end}_{span}", count[:, 0]) for span, count in zip(("15min", "1h"), counts, strict=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from knockon.ml.forecast.distributions import Delays, at_scores
 from knockon.ml.forecast.legs import NO_LEG, Cases, Chains
-from knockon.ml.forecast.model import Model, Prediction, day_and_hour
+from knockon.ml.forecast.model import Prediction, Shared, day_and_hour
 from knockon.ml.forecast.rolling import Change, Own, inbound_arrival, roll
 from knockon.ml.parallel import in_parallel
 
@@ -40,21 +40,22 @@ class Draws:
 
     @property
     def inherited(self) -> np.ndarray:
-        """The minutes that each case expects to leave late only for want of its aircraft."""
-        return (self.departure - self.own.free.clip(0)).clip(0).mean(axis=1)
+        """The mean minutes that each case leaves late for want of its aircraft, as marts.turnarounds counts them."""
+        chains = self.chains
+        turn = np.minimum(chains.ground, chains.needed_ground)[:, None]
+        ready = inbound_arrival(chains, self.arrival, slice(None)) + turn
+        return np.nan_to_num(np.minimum(ready, self.departure) * ~np.isnan(self.own.turn)).clip(0).mean(axis=1)
 
 
-def draw_day(model: Model, cases: Cases, prediction: Prediction, seed: int) -> Draws:
+def draw_day(shared: Shared, cases: Cases, prediction: Prediction, seed: int) -> Draws:
     """The rolled draws say what goes with what. Each flight's are then stretched to its calibrated distribution."""
     legs, leg, chains = cases.legs, cases.leg, cases.chains
     *ends, luck = np.random.default_rng(seed).spawn(3)
 
     def scores(end: int) -> np.ndarray:
         airport, due = ((legs.origin, legs.due_out), (legs.dest, legs.due_in))[end]
-        total = ends[end].standard_normal((len(cases), DRAWS), np.float32) * np.float32(
-            (1 - sum(model.shared[end])) ** 0.5
-        )
-        for share, span in zip(model.shared[end], day_and_hour(due[leg]), strict=True):
+        total = ends[end].standard_normal((len(cases), DRAWS), np.float32) * np.float32((1 - sum(shared[end])) ** 0.5)
+        for share, span in zip(shared[end], day_and_hour(due[leg]), strict=True):
             groups, group = np.unique((airport[leg] << 32) + span, return_inverse=True)
             total += (ends[end].standard_normal((len(groups), DRAWS), np.float32) * np.float32(share**0.5))[group]
         return total

@@ -21,7 +21,7 @@ _LEADS = {
     (480, 1500): 0.1,
     (1500, 2 * FARTHEST_MIN): 0.04,
 }
-_WITH_A_GAP = 0.05
+_WITH_A_GAP, _WITHOUT_TAIL = 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def draw_examples(
     leg = random.choice(flights, max(round(rate * len(flights)), 100))
     ranges = np.array(list(_LEADS))[random.choice(len(_LEADS), len(leg), p=list(_LEADS.values()))]
     issue = records.legs.due_out[leg] - random.integers(*ranges.T)
-    cases = Cases.of(records.legs, leg, issue, random.random(len(leg)) < _WITH_A_GAP)
+    cases = Cases.of(records.legs, leg, issue, random.random(len(leg)) < _WITHOUT_TAIL)
     # The cases of one instant share their gaps, as an aircraft's legs would in a feed.
     luck = random.random((4, 1440))[:, cases.issue % 1440]
     since = np.where(luck[0] < _WITH_A_GAP, cases.issue - 1440 * luck[1], 0).astype(np.int64)

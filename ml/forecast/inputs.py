@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecast.conditions import Columns, Upstream, conditions
+from knockon.ml.forecast.conditions import Columns, Upstream, conditions, tells_of_today
 from knockon.ml.forecast.legs import NO_LEG, Cases, Legs
 from knockon.ml.forecast.rolling import by_rule
 
-FARTHEST_MIN = 48 * 60  # Beyond this the present says nothing more or less.
+FARTHEST_MIN = 48 * 60  # Every longer lead counts as this one.
+_STATE_LASTS_MIN = 25 * 60  # For a later flight, the state of the airports counts as unknown.
 _EARLIER_LEGS = 3
 _OLDEST_REPORT_MIN = 180
 
@@ -47,8 +48,11 @@ def read_inputs(records: Records, cases: Cases, upstream: Upstream, gaps: Gaps |
     columns = _flight(cases) | _aircraft(cases) | conditions(cases, upstream, gaps.since) | _weather(records, cases)
     lacks_tail = cases.hides_tail | ~legs.has_tail[cases.leg]
     lacks_take_offs = gaps.take_offs | ~legs.reports_take_off[cases.leg]
+    is_far = cases.chains.now < -_STATE_LASTS_MIN
     for name, values in columns.items():
         columns[name] = values = np.array(values, np.float32)
+        if tells_of_today(name):
+            values[is_far] = np.nan
         if needs_tail(name):
             values[lacks_tail] = np.nan
         elif name.startswith(("took_off_", "flew_", "taxiing_")):

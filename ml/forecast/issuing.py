@@ -6,21 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecast.changes import Closure, by_estimates, by_what_if, held_cases
+from knockon.ml.forecast.changes import Closure, by_estimates, held_cases, what_if
 from knockon.ml.forecast.conditions import Columns
 from knockon.ml.forecast.distributions import LATE_EDGE_MIN
 from knockon.ml.forecast.draws import DRAWS, Draws, draw_day
 from knockon.ml.forecast.inputs import Records, read_inputs
 from knockon.ml.forecast.legs import Cases
 from knockon.ml.forecast.model import Model, Prediction
-from knockon.ml.forecast.outlook import outlook
+from knockon.ml.forecast.outlook import BUSY_DEPARTURES, outlook
 from knockon.ml.forecast.reasons import reasons
 from knockon.ml.forecast.table import EVENTS, QUANTILES, figures_of, flight_rows
 from knockon.ml.results import FLIGHT_NAME, JobResult
 
-HORIZON_MIN = 24 * 60
 _ROUNDING_MIN = 0.01
-_SHOWN, _BUSY_DEPARTURES, _SOON_MIN = 5, 5, 180
+_SHOWN, _SOON_MIN = 5, 180
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Forecast:
         cases = Cases.of(records.legs, flights, issue)
         columns = read_inputs(records, cases, model.upstream)
         prediction = model.predict(cases, columns)
-        plain, estimates = draw_day(model, cases, prediction, seed), by_estimates(cases)
+        plain, estimates = draw_day(model.shared, cases, prediction, seed), by_estimates(cases)
         return cls(cases, columns, prediction, plain, plain.changed(estimates) if estimates else plain)
 
     def chance_of_at_least(self, event: str, minutes: float) -> np.ndarray:
@@ -68,10 +67,10 @@ def forecast_day(
 ) -> JobResult:
     cases, draws, result = forecast.cases, forecast.draws, JobResult()
     if holds or closures:
-        draws = draws.changed(by_what_if(cases, held_cases(cases, holds), closures))
+        draws = what_if(cases, draws, held_cases(cases, holds), closures)
     rows = flight_rows(cases, forecast.columns, forecast.figures(draws)).hstack(reasons(cases, draws, turns))
     flights = rows.filter(cases.is_asked).with_columns(split=pl.lit("forecast"))
-    hours = outlook(cases, draws, start, start + HORIZON_MIN)
+    hours = outlook(cases, draws, start)
     result.add("flight_forecasts", flights)
     result.add("airport_outlook", hours)
     if holds or closures:
@@ -99,7 +98,7 @@ def _describe(result: JobResult, flights: pl.DataFrame, hours: pl.DataFrame) -> 
             "latest_flights", waiting.select(*shown, flight=FLIGHT_NAME, root=pl.col("root_flight").fill_null(""))
         )
     soon = pl.col("slot_start_utc") < pl.col("slot_start_utc").min() + pl.duration(minutes=_SOON_MIN)
-    busy = hours.filter(soon, pl.col("departures") >= _BUSY_DEPARTURES).drop_nulls("predicted_min")
+    busy = hours.filter(soon, pl.col("departures") >= BUSY_DEPARTURES).drop_nulls("predicted_min")
     if len(worst := busy.sort("predicted_min", descending=True).unique("airport", keep="first", maintain_order=True)):
         shown = ("airport", "slot_start_utc", "departures", "predicted_min", "lower_min", "upper_min")
         result.find("worst_airports", worst.head(_SHOWN).select(shown))

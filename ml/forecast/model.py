@@ -21,6 +21,9 @@ _PLAIN_SCORES = np.array(
 _RANKS = {"low": 4, "median": _PLAIN_DRAWS // 2, "upper": 30, "high": 36}
 _NETWORKS = ("own", "calibration", "cancellation")
 
+# For departures and for block times: the shares of their surprise that an airport's day, and its hour, have in common.
+Shared = list[list[float]]
+
 
 @dataclass(frozen=True)
 class Names:
@@ -56,8 +59,7 @@ class Model:
     own: Network
     calibration: Network
     cancellation: Network
-    # For departures and for block times: the shares of their surprise that an airport's day, and its hour, have in common.
-    shared: list[list[float]]
+    shared: Shared
 
     def predict(self, cases: Cases, columns: Columns) -> Prediction:
         codes, chains = self.names.codes(cases), cases.chains

@@ -4,12 +4,15 @@ import numpy as np
 import polars as pl
 
 from knockon.ml.forecast.draws import DRAWS, Draws
-from knockon.ml.forecast.legs import LATE_MIN, Cases
+from knockon.ml.forecast.legs import LATE_MIN, NEVER, Cases
 from knockon.ml.forecast.table import as_instant
 
+HORIZON_MIN = 24 * 60
+BUSY_DEPARTURES = 5
 
-def outlook(cases: Cases, draws: Draws, start: int, end: int) -> pl.DataFrame:
-    """For the hours from the one that has `start` to the last that is over by `end`. Flights that have left count too."""
+
+def outlook(cases: Cases, draws: Draws, start: int) -> pl.DataFrame:
+    """For 24 hours, from the one that has `start`. Flights that have left count too."""
     legs, issue = cases.legs, cases.issue[0]
     case = np.full(len(legs.origin), -1)
     case[cases.leg] = np.arange(len(cases))
@@ -19,7 +22,7 @@ def outlook(cases: Cases, draws: Draws, start: int, end: int) -> pl.DataFrame:
     }
     tables = []
     for event, (airport, due, actual, drawn) in ends.items():
-        flights = np.flatnonzero((due >= start // 60 * 60) & (due < end // 60 * 60))
+        flights = np.flatnonzero((due >= start // 60 * 60) & (due < start // 60 * 60 + HORIZON_MIN))
         slot = (airport[flights] << 32) + due[flights] // 60
         flights, slot = flights[order := np.argsort(slot, kind="stable")], slot[order]
         slots, firsts, counts = np.unique(slot, return_index=True, return_counts=True)
@@ -51,3 +54,14 @@ def outlook(cases: Cases, draws: Draws, start: int, end: int) -> pl.DataFrame:
         slot_start_utc=as_instant(pl.col("slot") % (1 << 32) * 60),
         issued_at_utc=as_instant(pl.lit(int(issue))),
     ).with_columns(pl.col("^.*(departures|arrivals)$").fill_null(0))
+
+
+def covered_hours(cases: Cases, hours: pl.DataFrame) -> pl.Series:
+    """Of an outlook that was made of a finished record: whether each busy hour's mean delay fell in its interval."""
+    legs = cases.legs
+    flown = legs.rows.filter((legs.gate_out < NEVER) & (legs.cancelled == NEVER))
+    actual = flown.group_by(airport="origin", slot_start_utc=as_instant(pl.col("due_out_minute") // 60 * 60)).agg(
+        actual=(pl.col("gate_out_minute") - pl.col("due_out_minute")).clip(0).mean()
+    )
+    busy = hours.filter(pl.col("departures") >= BUSY_DEPARTURES).join(actual, ["airport", "slot_start_utc"])
+    return busy.select(pl.col("actual").is_between("lower_min", "upper_min")).to_series()

@@ -11,14 +11,14 @@ _LEAST_MIN = 1
 
 
 def reasons(cases: Cases, draws: Draws, turns: pl.DataFrame) -> pl.DataFrame:
-    """A row for each case. `turns` has the `inherited_delay_min` of flights that have left.
+    """A row for each case. `turns` has the `inherited_delay_min` of flights that have arrived.
 
     The root is the last earlier leg whose late arrival is mostly its own doing.
     """
     legs, issue = cases.legs, cases.issue
     known = legs.rows.select("flight_id").join(turns, "flight_id", "left", maintain_order="left")
     inherited = known["inherited_delay_min"].fill_null(0).to_numpy().astype(np.float32)
-    inherited[cases.leg] = np.where(np.isnan(cases.chains.left), draws.inherited, inherited[cases.leg])
+    inherited[cases.leg] = draws.inherited
     lateness = np.where(legs.gate_in < NEVER, legs.gate_in - legs.due_in, 0).astype(np.float32)
     lateness[cases.leg] = draws.arrival.clip(0).mean(axis=1)
     root = np.where(inherited[cases.leg] >= _LEAST_MIN, cases.inbound, NO_LEG)

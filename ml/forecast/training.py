@@ -1,17 +1,18 @@
 """Trains on the first days, scores on the last, and then learns from those too."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecast.backtest import LEADS_H, OUTCOMES, backtest, scores_of
+from knockon.ml.forecast.backtest import LEADS_H, OUTCOMES, backtest, outlook_coverage, scores_of
 from knockon.ml.forecast.conditions import Upstream
 from knockon.ml.forecast.examples import draw_examples, joined, legs_between
 from knockon.ml.forecast.fitting import fit_model
 from knockon.ml.forecast.inputs import Records
-from knockon.ml.forecast.model import Names
+from knockon.ml.forecast.model import Names, Shared
 from knockon.ml.forecast.settings import ForecastSettings
 from knockon.ml.progress import tracked
 from knockon.ml.results import JobResult, UnusableInput
@@ -19,7 +20,8 @@ from knockon.ml.splits import first_day_after
 
 Read = Callable[[date, date], Records]
 _LEAST_FLIGHTS = 200
-_ENOUGH_CASES = 40_000
+_ENOUGH_CASES, _ENOUGH_HOURS = 40_000, 100
+_WIDENINGS = (1, 3, 8)
 _TESTED_SHARE = 0.1  # Of `max_cases`.
 _DAYS_A_PART, _CASES_A_PART = 45, 200_000
 
@@ -57,14 +59,24 @@ def train_forecast(
     model = fit_model(examples, names, upstream, seed)
     say(f"Scoring on the {len(late)} days after them")
     share, tested, more = min(_TESTED_SHARE * settings.max_cases / late["flights"].sum(), 1), [], []
+    covered = np.zeros((len(_WIDENINGS), 2))
     for records, flights in parts(late, "Scoring"):
         tested += backtest(model, records, random.choice(flights, max(int(share * len(flights)), 1), replace=False))
+        covered += outlook_coverage(model, records, flights, [_widened(model.shared, times) for times in _WIDENINGS])
         more.append(draw_examples(records, flights, rate, names, upstream, random))
     result = _scored(pl.concat(tested), early, late)
     say("Learning from those days too")
     model = fit_model(joined([examples, *more]), names, upstream, seed, model)
+    if covered[0, 1] >= _ENOUGH_HOURS:
+        times = np.interp(0.8, np.maximum.accumulate(covered[:, 0] / covered[:, 1]), _WIDENINGS)
+        model = replace(model, shared=_widened(model.shared, float(times)))
     result.store("forecast", model.to_bytes(), days["flight_date"][-1])
     return result
+
+
+def _widened(shared: Shared, times: float) -> Shared:
+    """Bad hours are worse than a mean correlation says, so the outlook's intervals are set by the held-out days."""
+    return [[share * min(times, 0.8 / max(sum(pair), 1e-3)) for share in pair] for pair in shared]
 
 
 def _scored(tested: pl.DataFrame, early: pl.DataFrame, late: pl.DataFrame) -> JobResult:

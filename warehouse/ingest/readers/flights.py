@@ -60,6 +60,8 @@ def _designator(cell: str, spelling: cells.Spelling) -> dict[str, Any]:
 def _estimate(parser: Parser, cell: str, spelling: cells.Spelling) -> Any:
     """Feeds write words such as `TBA` there, which are no reason to set a flight aside."""
     try:
+        if parser is CLOCK and not cells.is_clock(cell) and (time := cells.moment(cell, spelling)).tzinfo is None:
+            return 60 * time.hour + time.minute  # Its day follows from the schedule.
         return parser.parse(cell, spelling)
     except ValueError:
         return None
