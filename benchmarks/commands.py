@@ -51,6 +51,7 @@ COMMANDS = {
     "network": ("network", peers.TIGRAMITE),
     "network --method dtcn": ("network --method dtcn", 1200),
     "copula": ("copula", peers.boosting("copula_features", "arrival_lateness_min", "true")),
+    "forecast": ("forecast", None),
     "copula predict": ("copula predict {planned}", None),
     "copula scenarios": ("copula scenarios", None),
     "taxi": (

@@ -13,7 +13,7 @@ PLANNED = "FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME"
 @pytest.fixture(scope="module")
 def fitted(_simulated, tmp_path_factory):
     workspace = _simulated.copy(tmp_path_factory.mktemp("copula") / "workspace")
-    workspace.write("knockon.toml", "[copula]", 'families = ["joe"]')
+    workspace.write("knockon.toml", "[copula]", 'families = ["joe"]', "[forecast]", "max_cases = 5000", "max_days = 20")
     workspace.run("copula", "--from", "2023-06-01")
     return workspace
 

@@ -32,7 +32,10 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page.name, anchor)
+                assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], (
+                    page.name,
+                    anchor,
+                )
 
 
 class NothingPublished(BaseHTTPRequestHandler):
@@ -78,6 +81,8 @@ def readers_folder(tmp_path, monkeypatch):
         "epochs = 1",
         "[twin]",
         "epochs = 2",
+        "[forecast]",
+        "max_cases = 5000",
         "[copula]",
         'families = ["joe"]',
         "[network.dtcn]",

@@ -13,6 +13,7 @@ from knockon.flows.declaring import Command, Step
 from knockon.flows.findings import Finding, Wording
 from knockon.flows.jobs.boarding import Boarding
 from knockon.flows.jobs.copula import Copula, Scenarios
+from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.jobs.network import Network
 from knockon.flows.jobs.optimize import Optimize
 from knockon.flows.jobs.taxi import Taxi
@@ -77,6 +78,7 @@ def _build(folder: Path) -> Iterator[Finding]:
         Taxi(airport="PVG"),
         Twin(airport="ATL", as_of="2023-04-28 15:00"),
         Optimize(airport="ATL", start="2023-04-28 15:00"),
+        *(Forecast(from_="2023-04-01", as_of=f"2023-04-28 {hour}:00", retrain=False) for hour in (13, 16, 19)),
         Boarding(runs=1500),
     )
     yield _WORDING("next", **{name: shlex.quote(str(folder / name)) for name in ("nyc", "simulated")})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+import numpy as np
 import polars as pl
 
 from knockon.flows.forecasting import SAME_MOMENT
@@ -11,6 +12,7 @@ from knockon.flows.session import Session
 from knockon.ml.forecast.conditions import HISTORY_DAYS
 from knockon.ml.forecast.inputs import FARTHEST_MIN, Records
 from knockon.ml.forecast.legs import Legs
+from knockon.ml.forecast.outlook import HORIZON_MIN
 from knockon.warehouse.errors import KnockonError
 
 # A flight counts by when it lands, which can be two days after its local date.
@@ -19,6 +21,9 @@ _EPOCH, _MINUTE = datetime(1970, 1, 1), timedelta(minutes=1)
 _EVENT_AT = """
     select 1 from marts.flights
     where flight_date >= $minute::date - 5 and $minute in (gate_out_utc, wheels_off_utc, gate_in_utc) limit 1
+"""
+_NEXT_FLIGHT = """
+    select min(scheduled_departure_utc) from marts.flights where status = 'scheduled' and scheduled_departure_utc >= ?
 """
 _NEAR = "between $first::date - 5 and $last::date + 3"
 _SKY = """
@@ -40,10 +45,6 @@ _TAFS = f"""
 def minute_of(instant: datetime) -> int:
     """Rounded up: an event is stamped with its whole minute, and is known once that has begun."""
     return -((_EPOCH - instant) // _MINUTE)
-
-
-def instant_of(minute: int) -> datetime:
-    return _EPOCH + minute * _MINUTE
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,32 @@ class Present:
         query = "select min(flight_date) from marts.flight_legs where followed_minute >= ?"
         found = self.seen_by(session).query(query, [minute_of(self.issue)], days, timedelta(3)).item()
         return min(found or date.max, self.issue.date() + timedelta(1))
+
+
+@dataclass(frozen=True)
+class Coming:
+    """The flights that have yet to arrive, up to 24 hours from the start."""
+
+    start: datetime
+    records: Records
+    legs: np.ndarray
+
+
+def read_coming(session: Session, present: Present, as_of: datetime | None) -> Coming | None:
+    """A schedule that no feed leads up to starts with its first flight."""
+    start = as_of or present.issue
+    if (
+        as_of is None
+        and (planned := session.query(_NEXT_FLIGHT, [start]).item())
+        and planned > start + timedelta(hours=12)
+    ):
+        start = planned
+    records = read_records(session, Period(present.issue.date(), start.date() + timedelta(2)))
+    legs, first = records.legs, minute_of(start)
+    is_coming = (
+        legs.are_open(minute_of(present.issue)) & (legs.followed >= first) & (legs.due_out <= first + HORIZON_MIN)
+    )
+    return Coming(start, records, np.flatnonzero(is_coming)) if is_coming.any() else None
 
 
 def read_for_training(session: Session, first: date, last: date) -> Records:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -19,13 +19,11 @@ from knockon.flows.session import Session
 from knockon.warehouse.errors import KnockonError
 
 if TYPE_CHECKING:
-    from knockon.flows.inputs.legs import Present
+    from knockon.flows.inputs.legs import Coming, Present
+    from knockon.ml.forecast.inputs import Records
     from knockon.ml.results import JobResult
 
 _DAY = timedelta(1)
-_NEXT_FLIGHT = (
-    "select min(scheduled_departure_utc) from marts.flights where status = 'scheduled' and scheduled_departure_utc >= ?"
-)
 _FLOWN = """
     from marts.flights
     where flight_date between $first and $last and scheduled_departure_utc is not null and status <> 'scheduled'
@@ -90,7 +88,7 @@ class Forecast(Job, Dated):
         error="Three hours before departure, forecasts of a flight's arrival miss by {mae_min:.1f} minutes on later days, "
         "against {rule_mae_min:.1f} for the rule that only passes lateness along its aircraft.",
         scores=Listing(
-            "Learned until {learned_until}, and scored from {first} to {last}. Lower is better, and intervals should cover 80%:",
+            "From {first} to {last}, before it learned from those days. Lower is better, and intervals should cover 80%:",
             {
                 "Issued before": "{lead_h} h",
                 "Arrival error, min": "{mae_min:.1f}",
@@ -104,7 +102,8 @@ class Forecast(Job, Dated):
         issued="{mode} as of {issue:%Y-%m-%d %H:%M} UTC. That is {age:,g} {unit} ago.",
         issued_at_the_end="Forecast as of {issue:%Y-%m-%d %H:%M} UTC, where the data ends. That is {age:,g} {unit} ago.",
         planned="It covers the 24 hours from {start:%Y-%m-%d %H:%M} UTC, and knows nothing that happened in between.",
-        nothing="No loaded flight has yet to arrive in those 24 hours. Load a feed or a schedule, or replay a day with --as-of.",
+        nothing="No loaded flight has yet to arrive as of {issue:%Y-%m-%d %H:%M} UTC, or is due in the 24 hours asked for. "
+        "Load a feed or a schedule, or replay a day with --as-of.",
         expected="Of {flights:#flight} yet to arrive, {under_way:,} have left. Expect {late:,.0f} to arrive late, and "
         "{cancelled:,.0f} to be cancelled.",
         expected_departures="Of {flights:#flight}, expect {late_departures:,.0f} to leave late and {cancelled:,.0f} to be "
@@ -149,7 +148,7 @@ class Forecast(Job, Dated):
         return ForecastSettings
 
     def run(self, session: Session) -> None:
-        from knockon.flows.inputs.legs import Present
+        from knockon.flows.inputs.legs import Present, read_coming
         from knockon.flows.ledger.keeping_score import keep_forecast
 
         as_of = instant(self.as_of) if self.as_of else None
@@ -158,9 +157,17 @@ class Forecast(Job, Dated):
         closures = [each._replace(airport=find_airport(session, each.airport).code) for each in closures]
         if (model := self.model(session, present, is_borrowing=is_what_if)) is None:
             return
+        present_session = present.seen_by(session)
+        if (coming := read_coming(present_session, present, as_of)) is None:
+            if is_what_if:
+                raise KnockonError(
+                    "No loaded flight has yet to arrive, so a what-if changes none. Replay a day with --as-of."
+                )
+            session.findings.append(self.wording("nothing", issue=present.issue))
+            return
         parameters: dict[str, Any] = {
             "model": model.run_id,
-            "as_of": as_of or present.issue,
+            "as_of": coming.start,
             "hold": self.hold,
             "close": closures,
         }
@@ -168,7 +175,7 @@ class Forecast(Job, Dated):
             parameters["outdated_model"] = True
 
         def work() -> "JobResult":
-            result = self._forecast(session, model, present, as_of, closures)
+            result = self._forecast(present_session, model, present, coming, closures)
             mode = "Replay" if present.is_replay else "Forecast"
             kind = "issued" if present.issue < present.end else "issued_at_the_end"
             result.find_first(kind, mode=mode, issue=present.issue, **age_of(present.issue))
@@ -190,6 +197,7 @@ class Forecast(Job, Dated):
             if stored and self.retrain is False:
                 return stored[0]
             own = {} if is_borrowing else {"seed": self.seed, "from": self.period.first, "asked_to": self.period.last}
+            stored = [each for each in stored if is_borrowing or present.is_replay or each.variant != "replay"]
             if kept := first_fitting(session, stored, options | own):
                 return kept
         finished = self.period.before(present.first_open_day(session))
@@ -214,12 +222,12 @@ class Forecast(Job, Dated):
         )
         carriers, origins, dests = (each or [] for each in names.row(0))
 
-        def read(first: Any, last: Any) -> Any:
+        def read(first: date, last: date) -> "Records":
             records = read_for_training(session, first, last)
             session.draft.close()  # Frees DuckDB's memory.
             return records
 
-        def find_upstream(first: Any, last: Any) -> dict[str, dict[str, float]]:
+        def find_upstream(first: date, last: date) -> dict[str, dict[str, float]]:
             return upstream_airports(session, Period(first, last), UPSTREAM_AIRPORTS)
 
         return train_forecast(
@@ -227,45 +235,23 @@ class Forecast(Job, Dated):
         )
 
     def _forecast(
-        self,
-        session: Session,
-        stored: StoredModel,
-        present: "Present",
-        as_of: datetime | None,
-        closures: Sequence[Closed],
+        self, session: Session, stored: StoredModel, present: "Present", coming: "Coming", closures: Sequence[Closed]
     ) -> "JobResult":
-        import numpy as np
-
-        from knockon.flows.inputs.legs import minute_of, read_records, read_turns
+        from knockon.flows.inputs.legs import minute_of, read_turns
         from knockon.ml.forecast import issuing
         from knockon.ml.forecast.changes import Closure
         from knockon.ml.forecast.model import Model
-        from knockon.ml.forecast.outlook import HORIZON_MIN
-        from knockon.ml.results import JobResult
 
-        start, session, holds = as_of or present.issue, present.seen_by(session), _holds(self.hold)
-        # A schedule that no feed leads up to is forecast from its first flight.
-        if as_of is None and (planned := session.query(_NEXT_FLIGHT, [start]).item()) and planned > start + _DAY / 2:
-            start = planned
-        if late := [each for each in closures if each.end <= present.issue or each.first >= start + _DAY]:
+        start, holds = coming.start, _holds(self.hold)
+        if outside := [each for each in closures if each.end <= present.issue or each.first >= start + _DAY]:
             raise KnockonError(
-                f"The closure of {late[0].airport} lies outside the 24 hours from {start:%Y-%m-%d %H:%M} UTC. Its times are UTC."
+                f"The closure of {outside[0].airport} lies outside the 24 hours from {start:%Y-%m-%d %H:%M} UTC. "
+                "Its times are UTC."
             )
-        records = read_records(session, Period(present.issue.date(), (start + 2 * _DAY).date()))
-        legs, issue, first = records.legs, minute_of(present.issue), minute_of(start)
-        is_coming = (legs.due_out <= first + HORIZON_MIN) & ((first == issue) | (legs.followed >= first))
-        if len(flights := np.flatnonzero(legs.are_open(issue) & is_coming)):
-            forecast = issuing.Forecast.of(
-                Model.from_bytes(stored.content(session)), records, flights, issue, self.seed
-            )
-            closed = [Closure(each.airport, minute_of(each.first), minute_of(each.end)) for each in closures]
-            result = issuing.forecast_day(forecast, first, read_turns(session, present.issue.date()), holds, closed)
-        elif holds or closures:
-            raise KnockonError(
-                "No loaded flight has yet to arrive, so a what-if changes none. Replay a day with --as-of."
-            )
-        else:
-            (result := JobResult()).find("nothing")
+        model, turns = Model.from_bytes(stored.content(session)), read_turns(session, present.issue.date())
+        forecast = issuing.Forecast.of(model, coming.records, coming.legs, minute_of(present.issue), self.seed)
+        closed = [Closure(each.airport, minute_of(each.first), minute_of(each.end)) for each in closures]
+        result = issuing.forecast_day(forecast, minute_of(start), turns, holds, closed)
         for each in closures:
             result.find_first("closed", **each._asdict())
         for flight, minutes in holds.items():

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -19,25 +20,47 @@ from knockon.warehouse.settings import LoadOptions
 from knockon.warehouse.store.workspace import Workspace
 from knockon.warehouse.validation import ValidationFailed
 
+_SMALL_BYTES = 50_000_000
+
 
 def load_inbox(session: Session) -> None:
     files, passed_over = find_files([session.workspace.inbox])
-    whole = _whole_files(files, session.settings.refresh.settle_s)
-    unloaded = [] if session.draft.is_empty else [file for file in whole if was_unloaded(session.draft.reader(), file)]
-    loaded, problems = read_files(session, [file for file in whole if file not in unloaded], LoadOptions())
+    stamps, (wait_s, is_small) = _stamps(files), _settling(files, session.settings.refresh.settle_s)
+    unloaded = [] if session.draft.is_empty else [file for file in stamps if was_unloaded(session.draft.reader(), file)]
+    deadline, trial = time.monotonic() + wait_s, None
+    if wait_s:
+        say("Waiting to see that new files are whole")
+    if wait_s and is_small:  # A feed's files nearly always are, so they load meanwhile.
+        with suppress(ValidationFailed):
+            _load(
+                attempt := replace(session, findings=[], failures=[]), [file for file in stamps if file not in unloaded]
+            )
+            trial = attempt
+    time.sleep(max(deadline - time.monotonic(), 0))
+    whole = _whole_files(stamps)
+    if trial and whole == list(stamps):
+        session.findings += trial.findings
+        session.failures += trial.failures
+    else:
+        session.draft.discard()
+        _load(session, [file for file in whole if file not in unloaded], singly_if_invalid=True)
+    session.findings += [WORDING("still_written", file=file.name) for file in sorted(set(files) - set(whole))]
+    session.findings += [WORDING("was_unloaded", file=file.name) for file in unloaded if file in whole]
+    session.findings += describe_passed_over(passed_over)
+
+
+def _load(session: Session, files: Sequence[Path], singly_if_invalid: bool = False) -> None:
+    loaded, problems = read_files(session, files, LoadOptions())
     session.failures += problems
     if session.draft.is_empty:
         session.findings.append(WORDING("empty_inbox", inbox=session.workspace.inbox))
-    else:
-        try:
-            finish_load(session, loaded)
-        except ValidationFailed:
-            if not (new := [file.path for file in loaded if file.file_id is not None]):
-                raise
-            _load_one_by_one(session, new)
-    session.findings += [WORDING("still_written", file=file.name) for file in sorted(set(files) - set(whole))]
-    session.findings += [WORDING("was_unloaded", file=file.name) for file in unloaded]
-    session.findings += describe_passed_over(passed_over)
+        return
+    try:
+        finish_load(session, loaded)
+    except ValidationFailed:
+        if not (singly_if_invalid and (new := [file.path for file in loaded if file.file_id is not None])):
+            raise
+        _load_one_by_one(session, new)
 
 
 def inbox_stamps(workspace: Workspace) -> dict[Path, str]:
@@ -56,22 +79,28 @@ def _load_one_by_one(session: Session, files: Sequence[Path]) -> None:
     session.draft.discard()
 
 
-def _whole_files(files: Sequence[Path], settle_s: float) -> list[Path]:
-    """Those that have not changed for this long, and that no process here has open for writing."""
-    before, newest = _stamps(files), 0.0
-    for file in before:
+def _settling(files: Sequence[Path], settle_s: float) -> tuple[float, bool]:
+    """How long until every file has been unchanged for that long, and whether those that have not are small."""
+    waits, size = [0.0], 0
+    for file in files:
         with suppress(FileNotFoundError):
-            newest = max(newest, file.stat().st_mtime, file.stat().st_ctime)
-    if (wait_s := min(newest + settle_s - time.time(), settle_s)) > 0:
-        say("Waiting to see that new files are whole")
-        time.sleep(wait_s)
+            facts = file.stat()
+            waits.append(min(max(facts.st_mtime, facts.st_ctime) + settle_s - time.time(), settle_s))
+            size += facts.st_size * (waits[-1] > 0)
+    return max(waits), size <= _SMALL_BYTES
+
+
+def _whole_files(before: dict[Path, str]) -> list[Path]:
+    """Those that have not changed since, and that no process here has open for writing."""
     being_written = {
         Path(file.path)
         for process in psutil.process_iter(["open_files"])
         for file in process.info["open_files"] or ()
         if getattr(file, "mode", "r") != "r"  # Only Linux tells.
     }
-    return [file for file, stamp in _stamps(files).items() if before.get(file) == stamp and file not in being_written]
+    return [
+        file for file, stamp in _stamps(list(before)).items() if before.get(file) == stamp and file not in being_written
+    ]
 
 
 def _stamps(files: Sequence[Path]) -> dict[Path, str]:

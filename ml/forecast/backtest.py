@@ -72,7 +72,8 @@ def scores_of(rows: pl.DataFrame) -> dict[str, dict[str, float]]:
 def outlook_coverage(model: Model, records: Records, flights: np.ndarray, shares: Sequence[Shared]) -> np.ndarray:
     """For each choice of `model.shared`: the busy hours that some outlooks among these legs covered, and all such hours."""
     legs, counts = records.legs, np.zeros((len(shares), 2))
-    for issue in np.linspace(*np.quantile(legs.due_out[flights], [0.02, 0.9]), _OUTLOOKS).astype(int):
+    first, last = np.quantile(legs.due_out[flights], [0.02, 0.9])
+    for issue in np.linspace(first, last, _OUTLOOKS).astype(int):
         if not len(cases := Cases.of(legs, np.flatnonzero(legs.due_out <= issue + HORIZON_MIN), issue)):
             continue
         prediction = model.predict(cases, read_inputs(records, cases, model.upstream))

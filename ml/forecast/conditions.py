@@ -1,6 +1,6 @@
 """The state of a flight's airports, carrier and route at an instant of issue."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -82,9 +82,13 @@ _WINDOWS: dict[str, dict[str, dict[str, Sequence[int]]]] = {
         "service": {"service": (3 * 24, 8 * 24)},
     },
 }
-_QUEUES = {
-    "overdue": {"origin": ("origin", "dest", "origin_upstream", "dest_upstream"), "dest": ("dest", "origin")}
-    | {"carrier_origin": ("carrier_origin",), "route": ("route",)},
+_QUEUES: dict[str, dict[str, Sequence[str]]] = {
+    "overdue": {
+        "origin": ("origin", "dest", "origin_upstream", "dest_upstream"),
+        "dest": ("dest", "origin"),
+        "carrier_origin": ("carrier_origin",),
+        "route": ("route",),
+    },
     "held": {"origin": ("origin",), "dest": ("dest", "origin")},
     "taxiing": {"origin": ("origin",), "dest": ("dest",)},
     "unarrived": {"dest": ("dest", "origin")},
@@ -100,7 +104,11 @@ def conditions(cases: Cases, upstream: Upstream, since: np.ndarray) -> Columns:
     events = dict(zip(_WINDOWS, in_parallel(reader.known, list(_events(cases.legs).values())), strict=True))
     work = [partial(reader.means, kind, events[kind], by) for kind, groups in _WINDOWS.items() for by in groups]
     work += [partial(reader.waiting, kind, *queues[kind], by) for kind, groups in _QUEUES.items() for by in groups]
-    parts = in_parallel(lambda each: {name: np.float32(values) for name, values in each()}, [*work, reader.demand])
+
+    def columns(read: Callable[[], Iterator[tuple[str, np.ndarray]]]) -> Columns:
+        return {name: values.astype(np.float32) for name, values in read()}
+
+    parts = in_parallel(columns, [*work, partial(reader.demand)])
     return {name: values for part in parts for name, values in part.items()}
 
 

@@ -11,11 +11,11 @@ from knockon.ml.forecast.network import Array
 
 # A leg's own delays are quantiles at these normal scores, and straight lines between and beyond them.
 SCORES = np.arange(-2.5, 3.1, 0.5, dtype=np.float32)
-LEVELS = np.array([NormalDist().cdf(score) for score in SCORES], np.float32)
+LEVELS = np.array([NormalDist().cdf(score) for score in SCORES.tolist()], np.float32)
 _STEPS_MIN = np.array(
     [[0, 3, 2, 2, 2, 2, 3, 6, 12, 20, 35, 50]] * 2 + [[0, 5, 5, 5, 5, 5, 5, 7, 9, 12, 16, 22]], np.float32
 )
-_MIDDLE = list(SCORES).index(0)
+_MIDDLE = SCORES.tolist().index(0)
 
 # The final forecast is the chance of each of these bins, in minutes from the draws' median.
 EDGES_MIN = (4 * np.sinh(np.linspace(-5, 6.25, 46))).astype(np.float32)

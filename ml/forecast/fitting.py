@@ -40,7 +40,7 @@ def fit_model(examples: Examples, names: Names, upstream: Upstream, seed: int, e
     columns, chains, outcomes = examples.columns, examples.chains, examples.outcomes
 
     def fit(name: str, task: _Task, columns: Columns, rows: np.ndarray, targets: list[np.ndarray]) -> Network:
-        start = earlier and getattr(earlier, name)
+        start = getattr(earlier, name) if earlier else None
         return _fit(task, columns, examples.codes, np.flatnonzero(rows), np.stack(targets, axis=1), names, seed, start)
 
     departure = np.where(np.isnan(chains.left), outcomes["departure"], np.nan)
@@ -137,7 +137,9 @@ def _fit(
     fixed = {name: network.weights[name] for name in ("centre", "spread")}
 
     spreads = [_NOISE * ("_for_" in name or name.startswith("weekday")) for name in network.inputs]
-    noise = np.random.default_rng(seed).standard_normal((8192, len(spreads)), np.float32) * np.float32(spreads)
+    noise = np.random.default_rng(seed).standard_normal((8192, len(spreads)), np.float32) * np.array(
+        spreads, np.float32
+    )
 
     def build() -> torch.nn.Module:
         learned = {name: torch.tensor(array) for name, array in network.weights.items() if name not in fixed}

@@ -59,7 +59,8 @@ def read_inputs(records: Records, cases: Cases, upstream: Upstream, gaps: Gaps |
             values[lacks_take_offs] = np.nan
         elif name.startswith("weather_"):
             values[gaps.weather] = np.nan
-    return columns | {"aircraft_is_known": np.float32(~lacks_tail), "take_offs_are_known": np.float32(~lacks_take_offs)}
+    flags = {"aircraft_is_known": ~lacks_tail, "take_offs_are_known": ~lacks_take_offs}
+    return columns | {name: flag.astype(np.float32) for name, flag in flags.items()}
 
 
 def _flight(cases: Cases) -> Columns:
@@ -126,8 +127,8 @@ def _aircraft(cases: Cases) -> Columns:
 
 def _weather(records: Records, cases: Cases) -> Columns:
     """Each end's last finished hour, and what its newest TAF says of the time at which the flight is due there."""
-    legs, columns = records.legs, {}
-    names = pl.Series(legs.airports, dtype=pl.String)
+    columns: Columns = {}
+    legs, names = records.legs, pl.Series(records.legs.airports, dtype=pl.String)
     for end, airport, due in (("origin", legs.origin, legs.due_out), ("dest", legs.dest, legs.due_in)):
         asked = pl.DataFrame(
             {

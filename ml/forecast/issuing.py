@@ -11,11 +11,11 @@ from knockon.ml.forecast.conditions import Columns
 from knockon.ml.forecast.distributions import LATE_EDGE_MIN
 from knockon.ml.forecast.draws import DRAWS, Draws, draw_day
 from knockon.ml.forecast.inputs import Records, read_inputs
-from knockon.ml.forecast.legs import Cases
+from knockon.ml.forecast.legs import LATE_MIN, Cases
 from knockon.ml.forecast.model import Model, Prediction
 from knockon.ml.forecast.outlook import BUSY_DEPARTURES, outlook
 from knockon.ml.forecast.reasons import reasons
-from knockon.ml.forecast.table import EVENTS, QUANTILES, figures_of, flight_rows
+from knockon.ml.forecast.table import EVENTS, NAMES, QUANTILES, figures_of, flight_rows
 from knockon.ml.results import FLIGHT_NAME, JobResult
 
 _ROUNDING_MIN = 0.01
@@ -55,7 +55,7 @@ class Forecast:
             quantiles = np.quantile(after[is_moved], list(QUANTILES.values()), axis=1)
             for name, values in zip(QUANTILES, quantiles, strict=True):
                 figures[f"{event}_{name}_min"][is_moved] = values
-            chance = self.chance_of_at_least(event, LATE_EDGE_MIN + 0.5)
+            chance = self.chance_of_at_least(event, LATE_MIN)
             late = [(getattr(each, event) >= LATE_EDGE_MIN).mean(axis=1) for each in (self.draws, draws)]
             is_forced = (late[1] == 1) & (late[0] < 1)
             figures[f"{event}_late_probability"] = np.where(is_forced, 1, np.clip(chance + late[1] - late[0], 0, 1))
@@ -100,8 +100,8 @@ def _describe(result: JobResult, flights: pl.DataFrame, hours: pl.DataFrame) -> 
     soon = pl.col("slot_start_utc") < pl.col("slot_start_utc").min() + pl.duration(minutes=_SOON_MIN)
     busy = hours.filter(soon, pl.col("departures") >= BUSY_DEPARTURES).drop_nulls("predicted_min")
     if len(worst := busy.sort("predicted_min", descending=True).unique("airport", keep="first", maintain_order=True)):
-        shown = ("airport", "slot_start_utc", "departures", "predicted_min", "lower_min", "upper_min")
-        result.find("worst_airports", worst.head(_SHOWN).select(shown))
+        hour = ("airport", "slot_start_utc", "departures", "predicted_min", "lower_min", "upper_min")
+        result.find("worst_airports", worst.head(_SHOWN).select(hour))
 
 
 def _describe_what_if(result: JobResult, rows: pl.DataFrame, forecast: Forecast, draws: Draws) -> None:
@@ -112,17 +112,8 @@ def _describe_what_if(result: JobResult, rows: pl.DataFrame, forecast: Forecast,
     extra["extra_inherited_min"] = (
         (draws.inherited - usual.inherited) * flies.mean(axis=1) * np.isnan(draws.chains.left)
     )
-    chance = rows["arrival_late_probability"] - forecast.chance_of_at_least("arrival", LATE_EDGE_MIN + 0.5)
-    names = (
-        "flight_id",
-        "flight_date",
-        "carrier",
-        "flight_number",
-        "tail_number",
-        "origin",
-        "dest",
-        "scheduled_departure_utc",
-    )
+    chance = rows["arrival_late_probability"] - forecast.chance_of_at_least("arrival", LATE_MIN)
+    names = (*NAMES, "scheduled_departure_utc")
     affected = (
         rows.select(names)
         .with_columns(**extra, extra_arrival_late_probability=chance)

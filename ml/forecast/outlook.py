@@ -29,7 +29,8 @@ def outlook(cases: Cases, draws: Draws, start: int) -> pl.DataFrame:
         is_open, has_happened = case[flights, None] >= 0, actual[flights, None] < issue
         is_cancelled = np.where(is_open, draws.is_cancelled[case[flights]], legs.cancelled[flights, None] < issue)
         flies = (is_open | has_happened) & ~is_cancelled
-        delay = np.where(is_open, drawn[case[flights]], np.float32(actual - due)[flights, None]).clip(0) * flies
+        known = (actual - due)[flights, None].astype(np.float32)
+        delay = np.where(is_open, drawn[case[flights]], known).clip(0) * flies
 
         def total(values: np.ndarray, firsts: np.ndarray = firsts) -> np.ndarray:
             return (

@@ -10,7 +10,7 @@ from knockon.ml.forecast.rolling import by_rule
 
 EVENTS = ("departure", "arrival")
 QUANTILES = {"lower": 0.1, "delay": 0.5, "upper": 0.9}
-_NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "tail_number", "origin", "dest")
+NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "tail_number", "origin", "dest")
 
 
 def as_instant(minutes: pl.Expr) -> pl.Expr:
@@ -42,7 +42,7 @@ def flight_rows(cases: Cases, columns: Columns, figures: Columns) -> pl.DataFram
     rows = cases.legs.rows[cases.leg].with_columns(*measures, issue=cases.issue, left=cases.chains.left)
     due = {"departure": pl.col("due_out_minute"), "arrival": pl.col("due_in_minute")}
     return rows.select(
-        *_NAMES,
+        *NAMES,
         *figures,
         *(as_instant(minute).alias(f"scheduled_{event}_utc") for event, minute in due.items()),
         *(

@@ -23,7 +23,7 @@ _LEAST_FLIGHTS = 200
 _ENOUGH_CASES, _ENOUGH_HOURS = 40_000, 100
 _WIDENINGS = (1, 3, 8)
 _TESTED_SHARE = 0.1  # Of `max_cases`.
-_DAYS_A_PART, _CASES_A_PART = 45, 200_000
+_DAYS_A_PART, _CASES_A_PART = 45, 125_000
 
 
 def train_forecast(
@@ -36,7 +36,7 @@ def train_forecast(
     say: Callable[[str], None],
 ) -> JobResult:
     """`days` has each `flight_date` in order, with its count of `flights`."""
-    total = int(days["flights"].sum())
+    total = _flights(days)
     if len(days) < 2 or total < _LEAST_FLIGHTS:
         raise UnusableInput(
             f"A forecast learns from at least 2 finished days and {_LEAST_FLIGHTS} flights, and there are {len(days)} and "
@@ -49,7 +49,7 @@ def train_forecast(
 
     def parts(days: pl.DataFrame, label: str) -> Iterator[tuple[Records, np.ndarray]]:
         """A few weeks at a time, so that memory does not grow with the days."""
-        count = max(len(days) // _DAYS_A_PART, int(rate * days["flights"].sum()) // _CASES_A_PART) + 1
+        count = max(len(days) // _DAYS_A_PART, int(rate * _flights(days)) // _CASES_A_PART) + 1
         spans = [span for span in np.array_split(days["flight_date"].to_numpy(), count) if len(span)]
         for first, last in tracked((span[[0, -1]].tolist() for span in spans), label, len(spans)):
             yield (records := read(first, last)), legs_between(records, first, last)
@@ -58,13 +58,14 @@ def train_forecast(
     examples = joined([draw_examples(*part, rate, names, upstream, random) for part in parts(early, "Reading")])
     model = fit_model(examples, names, upstream, seed)
     say(f"Scoring on the {len(late)} days after them")
-    share, tested, more = min(_TESTED_SHARE * settings.max_cases / late["flights"].sum(), 1), [], []
+    tested: list[pl.DataFrame] = []
+    share, more = min(_TESTED_SHARE * settings.max_cases / _flights(late), 1), []
     covered = np.zeros((len(_WIDENINGS), 2))
     for records, flights in parts(late, "Scoring"):
         tested += backtest(model, records, random.choice(flights, max(int(share * len(flights)), 1), replace=False))
         covered += outlook_coverage(model, records, flights, [_widened(model.shared, times) for times in _WIDENINGS])
         more.append(draw_examples(records, flights, rate, names, upstream, random))
-    result = _scored(pl.concat(tested), early, late)
+    result = _scored(pl.concat(tested), late)
     say("Learning from those days too")
     model = fit_model(joined([examples, *more]), names, upstream, seed, model)
     if covered[0, 1] >= _ENOUGH_HOURS:
@@ -74,12 +75,16 @@ def train_forecast(
     return result
 
 
+def _flights(days: pl.DataFrame) -> int:
+    return int(days["flights"].sum())
+
+
 def _widened(shared: Shared, times: float) -> Shared:
     """Bad hours are worse than a mean correlation says, so the outlook's intervals are set by the held-out days."""
     return [[share * min(times, 0.8 / max(sum(pair), 1e-3)) for share in pair] for pair in shared]
 
 
-def _scored(tested: pl.DataFrame, early: pl.DataFrame, late: pl.DataFrame) -> JobResult:
+def _scored(tested: pl.DataFrame, late: pl.DataFrame) -> JobResult:
     result, shown = JobResult({"flight_forecasts": tested.drop(OUTCOMES).with_columns(split=pl.lit("test"))}), []
     for hours in LEADS_H:
         scores = scores_of(tested.filter(lead_min=60 * hours))
@@ -90,7 +95,6 @@ def _scored(tested: pl.DataFrame, early: pl.DataFrame, late: pl.DataFrame) -> Jo
     result.find(
         "scores",
         pl.DataFrame(shown),
-        learned_until=early["flight_date"][-1],
         first=late["flight_date"][0],
         last=late["flight_date"][-1],
     )

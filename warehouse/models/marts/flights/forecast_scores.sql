@@ -8,7 +8,10 @@ outcomes as (
     select
         flight_id,
         status,
-        arrival_delay_min as actual_min
+        arrival_delay_min as actual_min,
+        status in ('scheduled', 'departed')
+        and {{ too_old_at('coalesce(scheduled_arrival_utc, scheduled_departure_utc)') }}
+        > (select max(freshness.known_at_utc) from {{ ref('airport_freshness') }} as freshness) as is_awaited
     from {{ ref('flights') }}
     where flight_date between (select min(kept.flight_date) from kept) and (select max(kept.flight_date) from kept)
 ),
@@ -20,6 +23,7 @@ forecasts as (
         kept.lead_h,
         outcomes.status,
         outcomes.actual_min,
+        outcomes.is_awaited,
         unnest(['default', 'usual', 'rule']) as model,
         unnest([kept.arrival_delay_min, kept.usual_arrival_delay_min, kept.rule_arrival_delay_min]) as predicted_min,
         unnest([kept.arrival_late_probability, kept.usual_arrival_late_probability]) as late_probability,
@@ -41,7 +45,7 @@ scores as (
         lead_h,
         model,
         count(actual_min - predicted_min) as flights,
-        count(*) filter (where status in ('scheduled', 'departed')) as awaited_flights,
+        count(*) filter (where is_awaited) as awaited_flights,
         avg(abs(actual_min - predicted_min)) as mae_min,
         {% for name, (chance, happened, is_known) in chances.items() %}
             avg(-ln(greatest(case when {{ happened }} then {{ chance }} else 1 - {{ chance }} end, 1e-6)))
