@@ -32,6 +32,7 @@ CANDIDATES = [
     {"num_leaves": 255, "min_data_in_leaf": 1000, "feature_fraction": 0.3, "extra_trees": True},
 ]
 COMMON = {"learning_rate": 0.08, "max_bin": 63, "lambda_l2": 30, "verbose": -1, "feature_pre_filter": False}
+MEDIAN_ROUNDS = 954  # A fifth more than was best on the last training days of 2006.
 RULE = "earlier_rule_arrival"
 
 
@@ -52,7 +53,7 @@ def matrix(names, columns, codes, rows):
 
 
 class Peer:
-    """A classifier and a median regression. Their settings and rounds are chosen on the last fifth of the training days."""
+    """A classifier and a median regression. Their settings are chosen on the last fifth of the training days."""
 
     def __init__(self, examples):
         # Cases at other leads than those that are scored would only distract it.
@@ -61,22 +62,22 @@ class Peer:
         self.names, day = list(examples.columns), examples.places[rows, 0, 0] >> 16
         inputs, is_late = matrix(self.names, examples.columns, examples.codes, rows), day > np.quantile(day, 0.8)
         beyond_rule = arrival[rows] - np.nan_to_num(np.float32(examples.columns[RULE][rows]))
-        self.models, candidates = [], CANDIDATES
-        for objective, target in (("binary", arrival[rows] >= 15), ("l1", beyond_rule)):
-            whole = lightgbm.Dataset(inputs, target, categorical_feature=[len(self.names)], params=COMMON)
-            early, late = (whole.subset(np.flatnonzero(part)) for part in (~is_late, is_late))
-            tried = []
-            for candidate in candidates:
-                settings, stop = (
-                    COMMON | candidate | {"objective": objective},
-                    lightgbm.early_stopping(25, verbose=False),
-                )
-                model = lightgbm.train(settings, early, 800, [late], callbacks=[stop])
-                tried.append((*model.best_score["valid_0"].values(), model.best_iteration, candidate))
-                print(objective, tried[-1], flush=True)
-            _, rounds, best = min(tried, key=lambda each: each[0])
-            self.models.append(lightgbm.train(COMMON | best | {"objective": objective}, whole, int(1.2 * rounds)))
-            candidates = [best]
+        late_or_not, minutes = (
+            lightgbm.Dataset(inputs, target, categorical_feature=[len(self.names)], params=COMMON)
+            for target in (arrival[rows] >= 15, beyond_rule)
+        )
+        early, late = (late_or_not.subset(np.flatnonzero(part)) for part in (~is_late, is_late))
+        tried = []
+        for candidate in CANDIDATES:
+            stop = lightgbm.early_stopping(25, verbose=False)
+            model = lightgbm.train(COMMON | candidate | {"objective": "binary"}, early, 800, [late], callbacks=[stop])
+            tried.append((*model.best_score["valid_0"].values(), model.best_iteration, candidate))
+            print(tried[-1], flush=True)
+        _, rounds, best = min(tried, key=lambda each: each[0])
+        self.models = [
+            lightgbm.train(COMMON | best | {"objective": "binary"}, late_or_not, int(1.2 * rounds)),
+            lightgbm.train(COMMON | best | {"objective": "l1"}, minutes, MEDIAN_ROUNDS),
+        ]
 
     def forecast(self, model, records, flights):
         for hours in LEADS_H:

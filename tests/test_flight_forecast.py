@@ -9,8 +9,11 @@ import pytest
 from test_known import bts_rows, frame, written
 
 import knockon
+from knockon.flows.commands.refresh import Delivery
+from knockon.flows.performing import run_alone
 from knockon.flows.simulating.files import places
 from knockon.ml.simulation.network import NetworkScenario, simulate_network
+from knockon.warehouse.store.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -331,3 +334,19 @@ def test_copula_predict_follows_the_day_and_leaves_finished_flights_out(live, fl
 
 def test_too_few_days_are_refused_plainly(small):
     assert "learns from at least 2 finished days" in small.run("forecast", expect=1).err
+
+
+def test_a_delivery_of_a_day_in_progress_runs_only_the_forecasts_and_no_download(live, flights, tmp_path, closed_port):
+    workspace = live.copy(tmp_path / "workspace")
+    listed = ['fetch = ["weather-now"]', 'jobs = ["network", "forecast"]', "settle_s = 0.2"]
+    workspace.write(
+        "knockon.toml", "[downloads]", f'weather_now_url = "http://127.0.0.1:{closed_port}"', "[refresh]", *listed
+    )
+    for rows, jobs in (
+        (feed(flights, NOW + timedelta(hours=1)), ["forecast"]),
+        (feed(flights, NOW + timedelta(4)), ["network"]),
+    ):
+        before = workspace.one("select max(started_at_utc) from results.runs")
+        written(workspace, "inbox/feed.csv", rows)
+        run_alone(Delivery(), Workspace(workspace.root))
+        assert workspace.one("select list(job) from results.runs where started_at_utc > ?", before) == jobs
