@@ -350,3 +350,16 @@ def test_a_delivery_of_a_day_in_progress_runs_only_the_forecasts_and_no_download
         written(workspace, "inbox/feed.csv", rows)
         run_alone(Delivery(), Workspace(workspace.root))
         assert workspace.one("select list(job) from results.runs where started_at_utc > ?", before) == jobs
+
+
+def test_a_history_of_departures_alone_gives_no_figure_for_arrivals(workspace, flights):
+    rows = bts_rows(flights.filter(pl.col("flight_date").is_between(TODAY - timedelta(4), TODAY)), NOW)
+    workspace.write("knockon.toml", "[forecast]", "max_cases = 3000")
+    workspace.run("load", written(workspace, "feed.csv", rows.drop("ARR_DELAY", "TAXI_IN")))
+    assert "Arrivals are not forecast" in workspace.run("forecast").out
+    assert workspace.one(
+        "select count(departure_delay_min) > 500, count(arrival_delay_min) from latest.flight_forecasts"
+    ) == (True, 0)
+    assert workspace.one(
+        "select count(predicted_min) > 50, count(arrival_predicted_min) from latest.airport_outlook"
+    ) == (True, 0)

@@ -1,15 +1,15 @@
 """The `forecast` job: every flight that has yet to arrive, and every airport."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 from knockon.flows.declaring import Dated, Job
 from knockon.flows.findings import Listing, Wording
 from knockon.flows.forecasting import FORECAST_WORDING, Retrain, age_of, find_airport
+from knockon.flows.inputs.what_ifs import Closed, closure_texts, read_closure, read_holds
 from knockon.flows.ledger.models import StoredModel, first_fitting, models_of, stored_models
 from knockon.flows.ledger.run import Run
 from knockon.flows.options import Moment, Option, Seed, Texts, instant, texts
@@ -31,36 +31,6 @@ _FLOWN = """
 _FLIGHT = {"Flight": "{flight}", "Route": "{origin}-{dest}", "Due (UTC)": "{scheduled_departure_utc:%d %b %H:%M}"}
 
 
-class Closed(NamedTuple):
-    airport: str
-    first: datetime
-    end: datetime
-
-
-def _holds(value: Mapping[str, float] | Texts | None) -> dict[str, float]:
-    pairs = value.items() if isinstance(value, Mapping) else (text.partition("=")[::2] for text in texts(value or ()))
-    found = {re.sub(r"\s", "", str(flight)).upper(): str(minutes).strip() for flight, minutes in pairs}
-    if not all(flight and re.fullmatch(r"\d+(\.\d+)?", text) and float(text) <= 1440 for flight, text in found.items()):
-        raise ValueError("write it as AA100=45, with up to 1,440 minutes")
-    return {flight: float(minutes) for flight, minutes in found.items()}
-
-
-def _closed(text: str) -> Closed:
-    if not (match := re.fullmatch(r"(\w+)=([^/]+)/([^/]+)", text.strip())):
-        raise ValueError("write it as ORD=2024-06-28T19:00/2024-06-28T21:00")
-    first = instant(match[2])
-    if is_clock := re.fullmatch(r"\d\d?:\d\d", match[3]):  # In the zone of the start, and after it.
-        end = instant(re.sub(r"\d\d?:\d\d(:\d\d)?", match[3].zfill(5), match[2], count=1))
-    end = end + _DAY * (end < first) if is_clock else instant(match[3])
-    if not first < end <= first + _DAY:
-        raise ValueError("it must end after it starts, and within 24 hours")
-    return Closed(match[1], first, end)
-
-
-def _closures(value: Texts) -> list[str]:
-    return [text for text in texts(value) if _closed(text)]
-
-
 @dataclass(frozen=True, kw_only=True)
 class Forecast(Job, Dated):
     """Forecast every flight that has not arrived, and every airport, for 24 hours."""
@@ -71,11 +41,13 @@ class Forecast(Job, Dated):
     retrain: Retrain = None
     hold: Annotated[
         Mapping[str, float] | None,
-        Option("What if AA100=45 leaves at least 45 min late; repeatable.", "FLIGHT=MIN", _holds, is_repeatable=True),
+        Option(
+            "What if AA100=45 leaves at least 45 min late; repeatable.", "FLIGHT=MIN", read_holds, is_repeatable=True
+        ),
     ] = None
     close: Annotated[
         Texts | None,
-        Option("What if it is closed then, in UTC; repeatable.", "AIRPORT=FROM/TO", _closures, is_repeatable=True),
+        Option("What if it is closed then, in UTC; repeatable.", "AIRPORT=FROM/TO", closure_texts, is_repeatable=True),
     ] = None
     seed: Seed = 0
 
@@ -107,7 +79,7 @@ class Forecast(Job, Dated):
         expected="Of {flights:#flight} yet to arrive, {under_way:,} have left. Expect {late:,.0f} to arrive late, and "
         "{cancelled:,.0f} to be cancelled.",
         expected_departures="Of {flights:#flight}, expect {late_departures:,.0f} to leave late and {cancelled:,.0f} to be "
-        "cancelled. They have no scheduled arrival.",
+        "cancelled. Arrivals are not forecast, as the data has none.",
         latest_flights=Listing(
             "Expected to leave latest, in minutes, with 80% intervals:",
             _FLIGHT
@@ -153,7 +125,7 @@ class Forecast(Job, Dated):
 
         as_of = instant(self.as_of) if self.as_of else None
         present, is_what_if = Present.of(session, as_of), bool(self.hold or self.close)
-        closures = [_closed(text) for text in texts(self.close or ())]
+        closures = [read_closure(text) for text in texts(self.close or ())]
         closures = [each._replace(airport=find_airport(session, each.airport).code) for each in closures]
         if (model := self.model(session, present, is_borrowing=is_what_if)) is None:
             return
@@ -242,7 +214,7 @@ class Forecast(Job, Dated):
         from knockon.ml.forecast.changes import Closure
         from knockon.ml.forecast.model import Model
 
-        start, holds = coming.start, _holds(self.hold)
+        start, holds = coming.start, read_holds(self.hold)
         if outside := [each for each in closures if each.end <= present.issue or each.first >= start + _DAY]:
             raise KnockonError(
                 f"The closure of {outside[0].airport} lies outside the 24 hours from {start:%Y-%m-%d %H:%M} UTC. "

@@ -24,7 +24,8 @@ def backtest(model: Model, records: Records, flights: np.ndarray) -> Iterator[pl
     for hours in LEADS_H:
         cases = Cases.of(records.legs, flights, records.legs.due_out[flights] - 60 * hours)
         columns, outcomes = read_inputs(records, cases, model.upstream), outcomes_of(cases)
-        rows = flight_rows(cases, columns, figures_of(model.predict(cases, columns)))
+        prediction = model.predict(cases, columns)
+        rows = flight_rows(cases, columns, figures_of(prediction), prediction.has_arrival)
         actual = (pl.Series(name, outcomes[name], nan_to_null=True) for name in OUTCOMES)
         yield rows.with_columns(actual).filter(cases.is_asked)
 

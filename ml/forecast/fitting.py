@@ -76,7 +76,9 @@ def fit_model(examples: Examples, names: Names, upstream: Upstream, seed: int, e
     task = _Task(inputs, 1, 48, _cancellation_loss, 3e-3)
     cancellation = fit("cancellation", task, columns, could_be_cancelled, [outcomes["cancelled"]])
 
-    return Model(names, upstream, own, calibration, cancellation, shared)
+    return Model(
+        names, upstream, own, calibration, cancellation, shared, knows_arrivals=bool((~np.isnan(arrival)).mean() > 0.01)
+    )
 
 
 def _own_loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

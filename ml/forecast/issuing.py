@@ -47,7 +47,7 @@ class Forecast:
         return np.clip(chance + after - before, np.minimum(chance, 0.5 / DRAWS), np.maximum(chance, 1 - 0.5 / DRAWS))
 
     def figures(self, draws: Draws) -> Columns:
-        """The model's own, which have no noise, moved by as much as these draws differ from the plain ones."""
+        """The model's own, which have no noise, but for the flights that these draws have moved."""
         figures = figures_of(self.prediction)
         for event in EVENTS if draws is not self.plain else ():
             before, after = getattr(self.plain, event), getattr(draws, event)
@@ -68,9 +68,14 @@ def forecast_day(
     cases, draws, result = forecast.cases, forecast.draws, JobResult()
     if holds or closures:
         draws = what_if(cases, draws, held_cases(cases, holds), closures)
-    rows = flight_rows(cases, forecast.columns, forecast.figures(draws)).hstack(reasons(cases, draws, turns))
+    has_arrival = forecast.prediction.has_arrival
+    rows = flight_rows(cases, forecast.columns, forecast.figures(draws), has_arrival).hstack(
+        reasons(cases, draws, turns)
+    )
     flights = rows.filter(cases.is_asked).with_columns(split=pl.lit("forecast"))
     hours = outlook(cases, draws, start)
+    if not has_arrival.any():
+        hours = hours.select(pl.exclude("^arrival_.*$", "late_arrivals"))
     result.add("flight_forecasts", flights)
     result.add("airport_outlook", hours)
     if holds or closures:

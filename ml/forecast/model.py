@@ -50,6 +50,7 @@ class Prediction:
     departure: Delays
     arrival: Delays
     cancel_probability: np.ndarray
+    has_arrival: np.ndarray  # Or its arrival only serves to pass its delay on.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Model:
     calibration: Network
     cancellation: Network
     shared: Shared
+    knows_arrivals: bool  # Some files have departures alone.
 
     def predict(self, cases: Cases, columns: Columns) -> Prediction:
         codes, chains = self.names.codes(cases), cases.chains
@@ -72,11 +74,17 @@ class Model:
             Delays.of(outputs[:, :BINS], drawn["drawn_departure_median"], chains.now, chains.left),
             Delays.of(outputs[:, BINS:], drawn["drawn_arrival_median"], chains.now - chains.block, nothing),
             np.where(np.isnan(chains.left), 1 / (1 + np.exp(-odds)), 0),
+            cases.legs.has_arrival[cases.leg] & self.knows_arrivals,
         )
 
     def to_bytes(self) -> bytes:
         networks = {name: getattr(self, name) for name in _NETWORKS}
-        facts = {"names": vars(self.names), "upstream": self.upstream, "shared": self.shared}
+        facts = {
+            "names": vars(self.names),
+            "upstream": self.upstream,
+            "shared": self.shared,
+            "knows_arrivals": self.knows_arrivals,
+        }
         facts |= {name: network.inputs for name, network in networks.items()}
         arrays = {
             f"{name}.{key}": array for name, network in networks.items() for key, array in network.weights.items()
@@ -99,7 +107,13 @@ class Model:
             )
             for name in _NETWORKS
         }
-        return cls(Names(**facts["names"]), facts["upstream"], shared=facts["shared"], **networks)
+        return cls(
+            Names(**facts["names"]),
+            facts["upstream"],
+            shared=facts["shared"],
+            knows_arrivals=facts["knows_arrivals"],
+            **networks,
+        )
 
 
 def least_own(chains: Chains) -> np.ndarray:

@@ -26,7 +26,7 @@ def figures_of(prediction: Prediction) -> Columns:
     return figures
 
 
-def flight_rows(cases: Cases, columns: Columns, figures: Columns) -> pl.DataFrame:
+def flight_rows(cases: Cases, columns: Columns, figures: Columns, has_arrival: np.ndarray) -> pl.DataFrame:
     """One for each case, with the baselines beside its figures."""
     figures = figures | {
         "rule_arrival_delay_min": by_rule(cases.chains)[1],
@@ -34,7 +34,6 @@ def flight_rows(cases: Cases, columns: Columns, figures: Columns) -> pl.DataFram
         "usual_arrival_late_probability": columns["arrived_service_for_service_usual_late"] / 100,
         "usual_cancel_probability": columns["settled_carrier_origin_for_carrier_origin_usual_cancelled"] / 100,
     }
-    has_arrival = cases.legs.has_arrival[cases.leg]
     measures = (
         pl.Series(name, np.where(has_arrival | ("arrival" not in name), values, np.nan), pl.Float32, nan_to_null=True)
         for name, values in figures.items()
