@@ -36,10 +36,14 @@ class Refresh(Step):
         session.is_refresh = True
         downloads, jobs = self.steps(session)
         _launch_each(session, downloads)
-        session.task("load", partial(load_inbox, session))
+
+        def run_jobs(loaded: Session) -> None:
+            if not loaded.draft.is_empty:
+                _launch_each(loaded, self.due(loaded, jobs))
+
+        load_inbox(session, run_jobs)
         if session.draft.is_empty:
             return
-        _launch_each(session, self.due(session, jobs))
         report_afterwards(session)
         if (folder := session.settings.refresh.export) is not None:
             session.afterwards["export"] = partial(_export, session, session.workspace.root / folder)

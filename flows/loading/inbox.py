@@ -1,7 +1,7 @@
 """Loads the inbox for a refresh: a bad file is reported, one still being copied waits, and the others load."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,39 +17,44 @@ from knockon.warehouse.ingest.loading import find_files
 from knockon.warehouse.ingest.unloading import was_unloaded
 from knockon.warehouse.ingest.versions import stamp_of
 from knockon.warehouse.settings import LoadOptions
+from knockon.warehouse.store.publishing import in_background
 from knockon.warehouse.store.workspace import Workspace
 from knockon.warehouse.validation import ValidationFailed
 
 _SMALL_BYTES = 50_000_000
 
 
-def load_inbox(session: Session) -> None:
+def load_inbox(session: Session, then: Callable[[Session], None]) -> None:
+    """`then` works on what was loaded, and may be called again if that has to be undone."""
     files, passed_over = find_files([session.workspace.inbox])
     stamps, (wait_s, is_small) = _stamps(files), _settling(files, session.settings.refresh.settle_s)
     unloaded = [] if session.draft.is_empty else [file for file in stamps if was_unloaded(session.draft.reader(), file)]
-    deadline, trial = time.monotonic() + wait_s, None
+
+    def work(session: Session, chosen: Iterable[Path], is_trial: bool) -> None:
+        wanted = [file for file in chosen if file not in unloaded]
+        session.task("load", lambda: _load(session, wanted, singly_if_invalid=not is_trial))
+        then(session)
+
     if wait_s:
         say("Waiting to see that new files are whole")
-    if wait_s and is_small:  # A feed's files nearly always are, so they load meanwhile.
+    settled, trial = in_background(lambda: _whole_files(stamps, wait_s)), None
+    if wait_s and is_small:  # A feed's files nearly always are, so the work goes on meanwhile, unpublished.
         with suppress(ValidationFailed):
-            _load(
-                attempt := replace(session, findings=[], failures=[]), [file for file in stamps if file not in unloaded]
-            )
+            work(attempt := replace(session, findings=[], failures=[]), stamps, is_trial=True)
             trial = attempt
-    time.sleep(max(deadline - time.monotonic(), 0))
-    whole = _whole_files(stamps)
+    whole = settled.result()
     if trial and whole == list(stamps):
         session.findings += trial.findings
         session.failures += trial.failures
     else:
         session.draft.discard()
-        _load(session, [file for file in whole if file not in unloaded], singly_if_invalid=True)
+        work(session, whole, is_trial=False)
     session.findings += [WORDING("still_written", file=file.name) for file in sorted(set(files) - set(whole))]
     session.findings += [WORDING("was_unloaded", file=file.name) for file in unloaded if file in whole]
     session.findings += describe_passed_over(passed_over)
 
 
-def _load(session: Session, files: Sequence[Path], singly_if_invalid: bool = False) -> None:
+def _load(session: Session, files: Sequence[Path], singly_if_invalid: bool) -> None:
     loaded, problems = read_files(session, files, LoadOptions())
     session.failures += problems
     if session.draft.is_empty:
@@ -90,8 +95,9 @@ def _settling(files: Sequence[Path], settle_s: float) -> tuple[float, bool]:
     return max(waits), size <= _SMALL_BYTES
 
 
-def _whole_files(before: dict[Path, str]) -> list[Path]:
-    """Those that have not changed since, and that no process here has open for writing."""
+def _whole_files(before: dict[Path, str], wait_s: float) -> list[Path]:
+    """Those that have not changed after this wait, and that no process here has open for writing."""
+    time.sleep(wait_s)
     being_written = {
         Path(file.path)
         for process in psutil.process_iter(["open_files"])

@@ -127,7 +127,7 @@ class Draft:
             self._copied_from = stamp(published)
             if self._connection is None:  # Refuses a newer format, and a file that another program is writing to.
                 self.workspace.read().close()
-            self._copying = _in_background(partial(shutil.copyfile, published, self.path.with_suffix(".copy")))
+            self._copying = in_background(partial(shutil.copyfile, published, self.path.with_suffix(".copy")))
 
     def _copy_published(self) -> None:
         start = time.perf_counter()
@@ -135,12 +135,12 @@ class Draft:
         if self._copying is not None:
             copying, self._copying = self._copying, None
             copying.result().replace(self.path)
-            self._flushing = _in_background(partial(_flush, self.path))
+            self._flushing = in_background(partial(_flush, self.path))
         self.copying_s += time.perf_counter() - start
 
 
-def _in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
-    """On a daemon thread, so that a command which fails need not wait for a copy that nobody wants."""
+def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
+    """On a daemon thread, so that a command which fails need not wait for work that nobody wants."""
     outcome: Future[Outcome] = Future()
 
     def run() -> None:
