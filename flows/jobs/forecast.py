@@ -84,8 +84,8 @@ class Forecast(Job, Dated):
             "Expected to leave latest, in minutes, with 80% intervals:",
             _FLIGHT
             | {
-                "Delay": "{departure_delay_min:.0f} ({departure_lower_min:.0f} to {departure_upper_min:.0f})",
-                "Inherited": "{inherited_delay_min:.0f}",
+                "Delay": "{departure_delay_min:z.0f} ({departure_lower_min:z.0f} to {departure_upper_min:z.0f})",
+                "Inherited": "{inherited_delay_min:z.0f}",
                 "Started by": "{root}",
             },
         ),
@@ -95,7 +95,7 @@ class Forecast(Job, Dated):
                 "Airport": "{airport}",
                 "Hour (UTC)": "{slot_start_utc:%d %b %H:%M}",
                 "Departures": "{departures}",
-                "Minutes": "{predicted_min:.0f} ({lower_min:.0f} to {upper_min:.0f})",
+                "Minutes": "{predicted_min:z.0f} ({lower_min:z.0f} to {upper_min:z.0f})",
             },
         ),
         held="What if {flight} leaves at least {minutes:g} minutes late?",
@@ -106,9 +106,9 @@ class Forecast(Job, Dated):
             "Extra minutes. results.what_if_flights has every flight:",
             _FLIGHT
             | {
-                "Leaving": "{extra_departure_min:.0f}",
-                "Inherited": "{extra_inherited_min:.0f}",
-                "Arriving": "{extra_arrival_min:.0f}",
+                "Leaving": "{extra_departure_min:z.0f}",
+                "Inherited": "{extra_inherited_min:z.0f}",
+                "Arriving": "{extra_arrival_min:z.0f}",
             },
         ),
     )
