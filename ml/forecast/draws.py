@@ -1,6 +1,7 @@
 """Many possible courses of the whole network's day."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Draws:
         offset = self.departure - np.fmax(free, inbound_arrival(self.chains, self.arrival, slice(None)) + self.own.turn)
         return replace(self, own=Own(free + offset, self.own.turn + offset, self.arrival - self.departure))
 
-    @property
+    @cached_property
     def inherited(self) -> np.ndarray:
         """The mean minutes that each case leaves late for want of its aircraft, as marts.turnarounds counts them."""
         chains = self.chains

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from knockon.ml.forecast.distributions import LATE_EDGE_MIN
 from knockon.ml.forecast.draws import DRAWS, Draws
-from knockon.ml.forecast.legs import LATE_MIN, NEVER, Cases
+from knockon.ml.forecast.legs import NEVER, Cases
 from knockon.ml.forecast.table import as_instant
 
 HORIZON_MIN = 24 * 60
@@ -45,7 +46,7 @@ def outlook(cases: Cases, draws: Draws, start: int) -> pl.DataFrame:
             figures = {"predicted_min": middle, "lower_min": lower, "upper_min": upper}
             figures["mean_min"] = total(delay).sum(axis=1) / flown.sum(axis=1)
         figures = {("arrival_" if event == "arrival" else "") + name: values for name, values in figures.items()}
-        figures[f"late_{event}s"] = total(delay >= LATE_MIN - 0.5).mean(axis=1)
+        figures[f"late_{event}s"] = total(delay >= LATE_EDGE_MIN).mean(axis=1)
         figures[f"cancelled_{event}s"] = total(is_cancelled).mean(axis=1)
         tables.append(pl.DataFrame({"slot": slots, f"{event}s": counts, **figures}, nan_to_null=True))
     rows = tables[0].join(tables[1], "slot", "full", coalesce=True).sort("slot")

@@ -42,7 +42,8 @@ def train(
             cycle.step()
         model.eval()
         with torch.no_grad():
-            if (error := loss(model, validation).item() if validation else 0) < least or not validation:
+            if validation and (error := loss(model, validation).item()) < least:
                 best, least = copy.deepcopy(model.state_dict()), error
-    model.load_state_dict(best)
+    if validation:
+        model.load_state_dict(best)
     return model.cpu()
