@@ -1,10 +1,10 @@
 """The parts of knockon.toml that shape reading and the marts."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 
 def _known_zone(name: str) -> str:
@@ -15,6 +15,8 @@ def _known_zone(name: str) -> str:
 
 Zone = Annotated[str, AfterValidator(_known_zone)]
 AirportCode = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9]{3,4}$", to_upper=True)]
+ColumnName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$", to_lower=True)]
+TurnMinutes = Annotated[int, Field(ge=0, le=600)]
 
 
 class Section(BaseModel):
@@ -25,6 +27,19 @@ class SeriesSettings(Section):
     slot_min: Literal[15, 30, 60] = 60
     cap_min: int = Field(default=180, gt=0)
     cancelled: Literal["cap", "ignore"] = "cap"
+
+
+class SetTurn(Section):
+    """It holds for any carrier or airport that it does not name."""
+
+    carrier: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9]{2,3}$", to_upper=True)] | None = None
+    airport: AirportCode | None = None
+    needed_min: TurnMinutes
+
+
+class TurnSettings(Section):
+    default_min: TurnMinutes = 30
+    set: list[SetTurn] = []
 
 
 class Airport(Section):
@@ -55,12 +70,46 @@ class LoadOptions(FileHints):
         return FileHints(**self.model_dump(include=set(FileHints.model_fields)))
 
 
+class Carried(NamedTuple):
+    """One of a user's own columns."""
+
+    name: str
+    role: Literal["label", "amount"]
+
+    @property
+    def raw_name(self) -> str:
+        return f"carried_{self.role}_{self.name}"
+
+
 class Mapping(FileHints):
-    """Reads a table with headers of its own. It applies to every file that has all of the named headers."""
+    """Reads a table with headers of its own. It applies to every file that has all the headers that `columns` names."""
 
     kind: Literal["flights", "surface"] = "flights"
-    columns: dict[str, str] = Field(min_length=1)
+    columns: dict[str, str] = {}
     codes: dict[str, Literal["on_time", "unknown", "cancelled"]] = {}
+    labels: dict[ColumnName, str] = {}
+    amounts: dict[ColumnName, str] = {}
+
+    @property
+    def carried(self) -> dict[Carried, str]:
+        """The user's own columns, each with its header."""
+        return {Carried(name, "label"): header for name, header in self.labels.items()} | {
+            Carried(name, "amount"): header for name, header in self.amounts.items()
+        }
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if not self.columns and not self.carried:
+            raise ValueError("it needs columns, labels or amounts")
+        if not self.columns and (self.codes or self.airport or self.timezone or self.date_order):
+            raise ValueError("without columns, it can only have labels and amounts")
+        if self.carried and self.kind != "flights":
+            raise ValueError("only flights can carry labels and amounts")
+        return self
+
+
+def carried_by(mappings: dict[str, Mapping]) -> list[Carried]:
+    return sorted({column for mapping in mappings.values() for column in mapping.carried})
 
 
 class DownloadSettings(Section):
@@ -73,7 +122,9 @@ class DownloadSettings(Section):
 
 class WarehouseSettings(Section):
     memory_gb: float = Field(default=3, ge=0.5)
+    cost_per_min: float = Field(default=100, ge=0, allow_inf_nan=False)
     series: SeriesSettings = SeriesSettings()
+    turns: TurnSettings = TurnSettings()
     airports: dict[AirportCode, Airport] = {}
     mappings: dict[str, Mapping] = {}
     downloads: DownloadSettings = DownloadSettings()

@@ -27,7 +27,7 @@ _NEXT_FLIGHT = """
 """
 _NEAR = "between $first::date - 5 and $last::date + 3"
 _SKY = """
-    1 as is_known, wind_mph, atmap_score, 10 - least(visibility_mi, 10) as murk,
+    1 as is_known, wind_mph, atmap_score, 10 - if(visibility_mi > 10, 10, visibility_mi) as murk,
     (5000 - least(ceiling_ft, 5000)) / 250 as low_cloud
 """
 # An hour's weather is known once the hour is over.
@@ -115,7 +115,6 @@ def read_records(session: Session, days: Period) -> Records:
     return Records(Legs(legs), *(session.query(query, days.bounds) for query in (_OBSERVED, _TAFS)))
 
 
-def read_turns(session: Session, day: date) -> pl.DataFrame:
-    return session.query(
-        "select flight_id, inherited_delay_min from marts.turnarounds", (), Period(day, day), timedelta(3)
-    )
+def read_turns(session: Session, issue: datetime) -> pl.DataFrame:
+    query = "select flight_id, inherited_delay_min from marts.turnarounds"
+    return session.known_at(issue).query(query, (), Period.around(issue.date(), 0, 0), timedelta(3))

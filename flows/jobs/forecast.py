@@ -220,7 +220,7 @@ class Forecast(Job, Dated):
                 f"The closure of {outside[0].airport} lies outside the 24 hours from {start:%Y-%m-%d %H:%M} UTC. "
                 "Its times are UTC."
             )
-        model, turns = Model.from_bytes(stored.content(session)), read_turns(session, present.issue.date())
+        model, turns = Model.from_bytes(stored.content(session)), read_turns(session, present.issue)
         forecast = issuing.Forecast.of(model, coming.records, coming.legs, minute_of(present.issue), self.seed)
         closed = [Closure(each.airport, minute_of(each.first), minute_of(each.end)) for each in closures]
         result = issuing.forecast_day(forecast, minute_of(start), turns, holds, closed)

@@ -10,6 +10,7 @@ from knockon.warehouse.build.changes import Changes
 from knockon.warehouse.ingest.loading import LoadedFile
 from knockon.warehouse.ingest.readers import SOURCES
 from knockon.warehouse.ingest.readers.layout import Source
+from knockon.warehouse.settings import carried_by
 
 MOST_LISTED = 5
 _CHANGES = "{data}: {added:,} added, {changed:,} changed, {removed:,} removed, {kept:,} kept"
@@ -21,6 +22,7 @@ WORDING = Wording(
     changes_and_kept=f"{_CHANGES} that the new version of their file lacks.",
     statuses="  From {first} to {last}: {counts:#}.",
     statuses_as_of="  From {first} to {last}, as known at {known_at_utc:%Y-%m-%d %H:%M} UTC: {counts:#}.",
+    carried="Rows with a value for your own columns: {counts:,}.",
     outranked="{file} is older than what {newer} gave, whose values stand. If it corrects them, load it with --known-at.",
     kept_options="{file} was read with {options}, as it was before.",
     rejected="{rows:#row} in ops.rejected_rows, such as: {reason}",
@@ -85,6 +87,10 @@ def describe_load(
         kind = "changes_and_kept" if kept else "changes"
         findings.append(WORDING(kind, data=noun[0].upper() + noun[1:], **vars(counts), kept=kept))
         findings += _statuses(session, SOURCES[table], file_ids)
+    if "flights" in changes and file_ids and (carried := carried_by(session.settings.mappings)):
+        counting = ", ".join(f'count({column.raw_name}) as "{column.name}"' for column in carried)
+        filled = session.query(f"select {counting} from raw.flights where list_contains(?, file_id)", [file_ids])
+        findings.append(WORDING("carried", counts=filled.row(0, named=True)))
     findings += each_row("outranked", _OUTRANKED, {"files": file_ids})
     for file in [file for file in loaded if file.kept_options][:MOST_LISTED]:
         options = [f"--{name.replace('_', '-')} {value}" for name, value in file.kept_options.items()]

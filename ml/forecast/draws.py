@@ -43,7 +43,7 @@ class Draws:
     def inherited(self) -> np.ndarray:
         """The mean minutes that each case leaves late for want of its aircraft, as marts.turnarounds counts them."""
         chains = self.chains
-        turn = np.minimum(chains.ground, chains.needed_ground)[:, None]
+        turn = chains.least_turn[:, None]
         ready = inbound_arrival(chains, self.arrival, slice(None)) + turn
         return np.nan_to_num(np.minimum(ready, self.departure) * ~np.isnan(self.own.turn)).clip(0).mean(axis=1)
 

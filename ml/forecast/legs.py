@@ -144,6 +144,11 @@ class Chains:
     block: np.ndarray
 
     @cached_property
+    def least_turn(self) -> np.ndarray:
+        """What a turn takes after a late arrival. A schedule that allows less than it needs is no fault of that arrival."""
+        return np.fmin(self.needed_ground, self.ground.clip(0))
+
+    @cached_property
     def levels(self) -> list[np.ndarray]:
         """The cases that wait for no other, then those that wait for one of these, and so on."""
         depth, above = np.zeros(len(self.parent), int), self.parent

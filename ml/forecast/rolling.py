@@ -50,7 +50,7 @@ def by_rule(chains: Chains) -> tuple[np.ndarray, np.ndarray]:
 
     def punctual(rows: np.ndarray, depth: int) -> Own:
         nothing = np.zeros((len(rows), 1), np.float32)
-        return Own(nothing, np.fmin(chains.needed_ground, chains.ground.clip(0))[rows, None], nothing)
+        return Own(nothing, chains.least_turn[rows, None], nothing)
 
     departure, arrival = roll(chains, punctual, 1)
     return departure[:, 0], arrival[:, 0]

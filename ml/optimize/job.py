@@ -16,7 +16,6 @@ from knockon.ml.twin.job import Twin
 
 SHIFT_MIN = 30
 _KINDS = ("departure", "arrival")
-_LEAST_TURN_MIN = 30
 _LEAST_RESPONSE_MIN = 0.1  # Of taxi-out to ten more departures.
 _NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "origin", "dest", "direction", "scheduled_utc")
 
@@ -39,7 +38,7 @@ class Schedule:
             (pl.col("scheduled_departure_utc") >= start)
             & (pl.col("status") == "scheduled")
             & pl.col("tail_number").is_not_null()
-            & (pl.col("ground_after_min") >= SHIFT_MIN + _LEAST_TURN_MIN).fill_null(True)
+            & (pl.col("ground_after_min") >= SHIFT_MIN + pl.col("needed_after_min")).fill_null(True)
             & ~name.is_in(pinned).fill_null(False)
             & (pl.lit(True) if carrier is None else pl.col("carrier").eq_missing(carrier))
         )

@@ -15,6 +15,7 @@ from knockon.warehouse.digests import digest, models_digest
 from knockon.warehouse.ingest import deliveries
 from knockon.warehouse.ingest.superseding import merge_versions
 from knockon.warehouse.settings import WarehouseSettings
+from knockon.warehouse.store.carrying import describe_columns
 from knockon.warehouse.store.publishing import Draft
 from knockon.warehouse.store.schema import append
 from knockon.warehouse.validation import start_validator, validate
@@ -57,10 +58,11 @@ def build_marts(draft: Draft, settings: WarehouseSettings, say: Callable[[str], 
     references = changed & set(reference_versions(settings))
     for table in sorted(references):
         write_reference(connection, table, settings)
-    sources = None if "models" in changed else [*changed, "files"]
+    needs_dbt = bool(changed & {"models", "carried_columns"})
+    sources = None if needs_dbt else [*changed, "files"]
     is_whole, is_renamed = bool(references or changed & {"models", "airport_ids"}), False
     say("Building the marts with dbt" if is_whole else "Updating the marts")
-    if "models" in changed:
+    if needs_dbt:
         _run_dbt(draft)
         connection = draft.writer()
     plan = Plan(connection)
@@ -122,6 +124,7 @@ def _run_dbt(draft: Draft) -> None:
     connection.execute(f"drop schema {WORKING_SCHEMA} cascade; truncate ops.dbt_models; truncate ops.job_inputs")
     append(connection, "ops.dbt_models", pl.DataFrame(models, infer_schema_length=None))
     append(connection, "ops.job_inputs", pl.DataFrame(inputs))
+    describe_columns(connection)
 
 
 def _meanings(connection: DuckDBPyConnection) -> dict[tuple[str, str], str]:

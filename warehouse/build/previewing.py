@@ -64,6 +64,8 @@ def _copy_structure(attach: str, target: Path) -> None:
     seeds = [f"raw.{seed.stem}" for seed in (PROJECT / "warehouse" / "seeds").glob("*.csv")]
     with connect(target) as connection:
         connection.execute(f"{attach}; copy from database loaded to warehouse (schema)")
-        for table in ("ops.workspace", "ops.dbt_models", *seeds):
+        for table in ("ops.workspace", "ops.dbt_models", "raw.carried_columns", *seeds):
             connection.execute(f"insert into {table} from loaded.{table}")
-        connection.execute("insert into ops.built_from from loaded.ops.built_from where source = 'models'")
+        connection.execute(
+            "insert into ops.built_from from loaded.ops.built_from where source in ('models', 'carried_columns')"
+        )

@@ -6,7 +6,8 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.ingest.readers.airport_ids import zone_at
-from knockon.warehouse.settings import WarehouseSettings
+from knockon.warehouse.settings import WarehouseSettings, carried_by
+from knockon.warehouse.store.carrying import add_raw_columns
 from knockon.warehouse.store.schema import append
 
 
@@ -18,6 +19,9 @@ def reference_versions(settings: WarehouseSettings) -> dict[str, str]:
         "world_airports": __version__,
         "user_airports": settings.model_dump_json(include={"airports"}),
         "series_settings": settings.series.model_dump_json(),
+        "turn_settings": settings.turns.model_dump_json(),
+        "carried_columns": str(carried_by(settings.mappings)),
+        "cost_settings": str(float(settings.cost_per_min)),
     }
 
 
@@ -36,6 +40,15 @@ def write_reference(connection: DuckDBPyConnection, table: str, settings: Wareho
             }
             for code, airport in settings.airports.items()
         )
+    elif table == "turn_settings":
+        turns = [{"needed_min": settings.turns.default_min}, *(turn.model_dump() for turn in settings.turns.set)]
+        rows = pl.DataFrame(turns, infer_schema_length=None).with_row_index("position")
+        rows = rows.with_columns(is_default=pl.col("position") == 0)
+    elif table == "carried_columns":
+        add_raw_columns(connection, columns := carried_by(settings.mappings))
+        rows = pl.DataFrame(columns)
+    elif table == "cost_settings":
+        rows = pl.DataFrame({"cost_per_min": [settings.cost_per_min]})
     else:
         rows = pl.DataFrame([settings.series.model_dump()])
     append(connection, f"raw.{table}", rows)

@@ -61,6 +61,7 @@ def _describe(manifest: Any, node: Any) -> Row:
         "day_column": column,
         "day_sources": sources,
         "day_margin": margin,
+        "day_reach": node.config.meta.get("reach", 0),
     }
 
 

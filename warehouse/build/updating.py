@@ -39,6 +39,7 @@ class Model:
     day_column: str | None
     day_sources: list[str]
     day_margin: int
+    day_reach: int
 
     @property
     def is_published(self) -> bool:
@@ -165,8 +166,8 @@ class Plan:
 def define_changes(connection: DuckDBPyConnection, days: Stage, reading_margin_days: int | None = None) -> None:
     """The macros by which models ask for the changed days. As ranges, those let DuckDB skip the rest of a table unread."""
     macros = {
-        f"near_{source}(moment, margin)": " or ".join(
-            f"(moment >= date '{first}' - margin and moment < date '{last}' + margin + 1)"
+        f"near_{source}(moment, margin, reach)": " or ".join(
+            f"(moment >= date '{first}' - margin and moment < date '{last}' + margin + reach + 1)"
             for first, last in days.get(source, ())
         )
         or "false"
@@ -188,9 +189,8 @@ def _execute(connection: DuckDBPyConnection, stored: str) -> None:
 def _statement(model: Model, is_small: bool) -> str:
     if not model.is_published:
         return f"create {'view' if model.is_view else 'table'} {model.relation} as {model.query}"
-    near = " or ".join(
-        f"{WORKING_SCHEMA}.near_{source}({model.day_column}, {model.day_margin})" for source in model.day_sources or ()
-    )
+    arguments = f"{model.day_column}, {model.day_margin}, {model.day_reach}"
+    near = " or ".join(f"{WORKING_SCHEMA}.near_{source}({arguments})" for source in model.day_sources or ())
     old, new = (f"from {rows} where {near or 'true'}" for rows in (model.relation, f"({model.query}\n)"))
     if not (near and is_small):
         return f"delete {old}; insert into {model.relation} {new}"
@@ -214,9 +214,9 @@ def _count_days(stage: Stage) -> int:
 def _rewritten_days(model: Model, stages: list[Stage]) -> Ranges | None:
     if model.day_column is None:
         return None
-    margin = timedelta(model.day_margin)
+    margin, reach = timedelta(model.day_margin), timedelta(model.day_reach)
     return [
-        [str(date.fromisoformat(first) - margin), str(date.fromisoformat(last) + margin)]
+        [str(date.fromisoformat(first) - margin), str(date.fromisoformat(last) + margin + reach)]
         for stage in stages
         for source in model.day_sources
         for first, last in stage[source]

@@ -23,7 +23,8 @@ from knockon.warehouse.ingest.readers.layout import Layout
 from knockon.warehouse.ingest.readers.rows import Rows
 from knockon.warehouse.ingest.readers.streams import is_data_file, streams_in
 from knockon.warehouse.ingest.versions import as_text, stamp_of
-from knockon.warehouse.settings import LoadOptions, Mapping
+from knockon.warehouse.settings import LoadOptions, Mapping, carried_by
+from knockon.warehouse.store.carrying import add_raw_columns
 from knockon.warehouse.store.publishing import Draft
 from knockon.warehouse.store.schema import append
 
@@ -81,6 +82,7 @@ def load_file(
         first = list(islice(batches, 1))  # Most bad files show here, before the build is prepared.
         on_new_rows()
         with ThreadPoolExecutor(1) as hasher, draft.transaction() as connection:
+            add_raw_columns(connection, carried_by(mappings))
             sha256 = hasher.submit(sha256_of, path)
             [(file_id,)] = connection.execute("select coalesce(max(file_id), 0) + 1 from raw.files").fetchall()
             _insert_rows(connection, loaded, file_id, chain(first, batches))

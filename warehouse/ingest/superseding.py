@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.ingest.readers import GRAINS
-from knockon.warehouse.store.schema import source_tables
 
 _NEARLY_ALL = 0.85
 _ROWS_THAT_SHOW_A_WHOLE_DAY = 4
@@ -129,13 +128,13 @@ def _supersede(
     connection: DuckDBPyConnection, source: str, old: list[int], new: list[int], loaded: int, removed: dict[int, int]
 ) -> None:
     grain, table = GRAINS[source], f"raw.{source}"
-    [definition] = [each for each in source_tables() if (each.schema, each.name) == ("raw", source)]
-    columns = [column["name"] for column in definition.columns if column["name"] not in ("file_id", "line")]
+    columns = [name for name in connection.table(table).columns if name not in ("file_id", "line")]
     facts = grain.facts.split(", ") if grain.facts else columns
     connection.execute(f"create or replace temp table deliveries as from raw.deliveries where source = '{source}'")
     [(first, last)] = connection.execute(
         "select first_time::date - 1, last_time::date from deliveries where file_id = ?", [loaded]
     ).fetchall()
+    bits = "bigint" if len(columns) < 64 else "hugeint"
     parts = {
         "table": table,
         "old": ", ".join(map(str, old)),
@@ -149,7 +148,7 @@ def _supersede(
         "time": grain.time,
         "progress": grain.progress,
         "has_event": grain.has_event,
-        "fields": " + ".join(f"({name} is not null)::bigint * {1 << bit}" for bit, name in enumerate(columns)),
+        "fields": " + ".join(f"({name} is not null)::{bits} * {1 << bit}" for bit, name in enumerate(columns)),
         "content": ", ".join(columns),
         "facts": ", ".join(facts),
         "conflict": " or ".join(f"older.{name} <> newer.{name}" for name in facts),

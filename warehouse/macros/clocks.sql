@@ -43,3 +43,7 @@
 {% macro bounded(value, low, high) -%}
     case when ({{ value }}) > {{ high }} then {{ high }} when ({{ value }}) < {{ low }} then {{ low }} else ({{ value }}) end
 {%- endmacro %}
+
+{% macro month_of(day) -%}
+    date_trunc('month', {{ day }})::date
+{%- endmacro %}

@@ -30,7 +30,7 @@ def batches_of(connection: DuckDBPyConnection, models: Rewritten) -> Iterator[tu
 
 def _batches(connection: DuckDBPyConnection, suite: Suite) -> Iterator[str]:
     """Relations that together cover the suite's rows. Whole days stay together, and so do repeats of a key."""
-    rows = f"(select * from {suite.table} where {suite.where})"
+    rows = f"(select * from ({suite.rows or f'from {suite.table}'}) where {suite.where})"
     if suite.day is None:
         yield rows
         return

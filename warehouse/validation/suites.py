@@ -20,6 +20,7 @@ class Suite:
     day: str | None = None  # Large tables are checked in batches of whole days.
     # A view only regroups tables that are checked whole, so a part of it, such as one $airport, shows if it does so right.
     where: str = "true"
+    rows: str | None = None  # A query to check in place of the table's own rows, such as its totals beside another's.
 
     @property
     def model(self) -> str:
@@ -46,6 +47,18 @@ def holds(name: str, condition: str) -> Rule:
 
 
 _WEATHER_RANGES = [between("wind_mph", 0, 231), between("precipitation_mm", 0, 400), between("visibility_mi", 0, 200)]
+_ATTRIBUTION_BY_DAY = """
+    select flight_date, airport, sum(inherited_min) as attributed_min, sum(inherited_delay_min) as passed_on_min
+    from (from marts.delay_attribution union all by name from marts.late_turns) group by all
+"""
+_ROOTS_BY_DAY = """
+    select flight_date, sum(inherited_min) as attributed_min, sum(downstream_delay_min) as passed_on_min
+    from (
+        select root_flight_date as flight_date, inherited_min from marts.delay_attribution
+        union all by name select flight_date, downstream_delay_min from marts.delay_roots
+    )
+    group by all
+"""
 
 SUITES = [
     Suite(
@@ -123,6 +136,51 @@ SUITES = [
             unique("cause", "effect", "flight_date"),
             holds("cause and effect differ", "cause <> effect"),
             between("inherited_delay_min", 0, None),
+        ],
+        day="flight_date",
+    ),
+    Suite(
+        "marts.turn_times",
+        "carrier, airport, month",
+        [unique("carrier", "airport", "month"), known("needed_ground_min"), between("needed_ground_min", 0, None)],
+    ),
+    Suite(
+        "marts.late_turns",
+        "flight_id, flight_date, airport",
+        [
+            unique("flight_id"),
+            holds("no more is inherited than the aircraft brought", "inherited_delay_min between 1 and aircraft_delay_min"),
+        ],
+        day="flight_date",
+    ),
+    Suite(
+        "marts.delay_attribution",
+        "flight_date, airport, attributed_min, passed_on_min",
+        [holds("each inherited minute has one root", "attributed_min is not distinct from passed_on_min")],
+        day="flight_date",
+        rows=_ATTRIBUTION_BY_DAY,
+    ),
+    Suite(
+        "marts.delay_roots",
+        "flight_date, attributed_min, passed_on_min",
+        [holds("roots have the minutes attributed to them", "attributed_min is not distinct from passed_on_min")],
+        day="flight_date",
+        rows=_ROOTS_BY_DAY,
+    ),
+    Suite(
+        "marts.on_time_performance",
+        "carrier, airport, flight_date",
+        [
+            holds(
+                "each count is among the next",
+                "d0_departures <= measured_departures and measured_departures <= operated_departures"
+                " and operated_departures + cancelled_departures <= scheduled_departures"
+                " and a14_arrivals + diverted_arrivals <= measured_arrivals and measured_arrivals <= scheduled_arrivals",
+            ),
+            holds(
+                "own and inherited delay add up",
+                "own_delay_min >= 0 and own_delay_min + inherited_delay_min = departure_delay_min",
+            ),
         ],
         day="flight_date",
     ),

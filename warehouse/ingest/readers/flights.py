@@ -15,7 +15,9 @@ from knockon.warehouse.ingest.readers.layout import (
     FLAG,
     KNOWN_AT_COLUMN,
     MINUTES,
+    NUMBER,
     STATUS_COLUMN,
+    TEXT,
     TIME,
     WHOLE,
     Column,
@@ -198,6 +200,8 @@ class FlightTable(Layout):
         return {name: index for name, index in self.header.positions.items() if name not in repeats}
 
     def parser(self, column: str) -> Parser:
+        if column not in self.columns:  # One of the user's own.
+            return NUMBER if column.startswith("carried_amount_") else TEXT
         if column not in _TIMES + _ESTIMATES:
             return super().parser(column)
         parser = TIME if self._is_dated else CLOCK

@@ -32,7 +32,7 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
             if layout.resembles(set(known)):
                 matches.append(((0, len(known), -row), layout, row, known, None))
             for name, mapping in fitting.items():
-                if mapping.kind == layout.source.table:
+                if mapping.columns and mapping.kind == layout.source.table:
                     positions = _mapped(name, mapping, layout, known, keys)
                     matches.append(((len(mapping.columns), len(positions), -row), layout, row, positions, mapping))
     if not matches:
@@ -42,6 +42,13 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
     hints = used.model_copy(update=hints.model_dump(exclude_none=True)) if used else hints
     names = grid.head[row]
     keys = [header_key(name) for name in names]
+    if layout.source.table == "flights":
+        positions = positions | {
+            column.raw_name: keys.index(header_key(header))
+            for mapping in mappings_that_fit(keys, mappings).values()
+            for column, header in mapping.carried.items()
+            if header_key(header) in keys
+        }
     if repeated := [names[i] for i in positions.values() if keys.count(keys[i]) > 1]:
         raise UnreadableFile(f"has more than one column named {repeated[0]!r}; remove or rename one")
     titles = "\n".join(",".join(title) for title in grid.head[:row])
@@ -53,7 +60,12 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
 
 
 def mappings_that_fit(keys: Sequence[str], mappings: dict[str, Mapping]) -> dict[str, Mapping]:
-    return {name: m for name, m in mappings.items() if all(header_key(c) in keys for c in m.columns.values())}
+    def fits(mapping: Mapping) -> bool:
+        if mapping.columns:
+            return all(header_key(header) in keys for header in mapping.columns.values())
+        return any(header_key(header) in keys for header in mapping.carried.values())
+
+    return {name: mapping for name, mapping in mappings.items() if fits(mapping)}
 
 
 def _mapped(

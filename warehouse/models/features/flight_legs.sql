@@ -52,7 +52,7 @@ select
     end as followed_minute,
     coalesce(flights.reports_take_off, true) as reports_take_off,
     {{ minutes_since_1970('flights.scheduled_departure_local') }} as local_minute,
-    30 as needed_ground_min,
+    {{ foreseen_ground_min() }} as needed_ground_min,
     origins.latitude::float as origin_latitude,
     origins.longitude::float as origin_longitude,
     dests.latitude::float as dest_latitude,
@@ -60,3 +60,4 @@ select
 from flights
 inner join airports as origins on flights.origin = origins.airport
 inner join airports as dests on flights.dest = dests.airport
+{{ join_turn_times() }}

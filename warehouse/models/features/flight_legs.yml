@@ -26,7 +26,7 @@ models:
       - {name: followed_minute, description: Until when it gets a forecast.}
       - {name: reports_take_off, description: Whether its file has take-off times.}
       - {name: local_minute, description: Scheduled departure on its origin's clock.}
-      - {name: needed_ground_min, description: The time that its turn needs.}
+      - {name: needed_ground_min, description: "The time that its turn needs, as learned before its day."}
       - {name: origin_latitude, description: Of its origin.}
       - {name: origin_longitude, description: Of its origin.}
       - {name: dest_latitude, description: Of its destination.}

@@ -1,19 +1,21 @@
 -- Cancelled flights are here too. As of the instant at which a plan is made, `status` tells only those known by then.
 with flights as (
     select
-        flight_id,
-        flight_date,
-        carrier,
-        flight_number,
-        tail_number,
-        origin,
-        dest,
-        scheduled_departure_utc,
-        scheduled_arrival_utc,
-        gate_out_utc,
-        status
-    from {{ ref('known_flights') }}
-    where scheduled_departure_utc is not null
+        flights.flight_id,
+        flights.flight_date,
+        flights.carrier,
+        flights.flight_number,
+        flights.tail_number,
+        flights.origin,
+        flights.dest,
+        flights.scheduled_departure_utc,
+        flights.scheduled_arrival_utc,
+        flights.gate_out_utc,
+        flights.status,
+        {{ foreseen_ground_min() }} as needed_ground_min
+    from {{ ref('known_flights') }} as flights
+    {{ join_turn_times() }}
+    where flights.scheduled_departure_utc is not null
 ),
 
 onward as (
@@ -24,14 +26,16 @@ onward as (
                 then date_diff(
                     'minute',
                     coalesce(scheduled_arrival_utc, scheduled_departure_utc + interval 1 day),
-                    lead(scheduled_departure_utc) over (partition by tail_number order by scheduled_departure_utc, flight_id)
+                    lead(scheduled_departure_utc) over rotation
                 )
-        end as ground_after_min
+        end as ground_after_min,
+        case when tail_number is not null then lead(needed_ground_min) over rotation end as needed_after_min
     from flights
+    window rotation as (partition by tail_number order by scheduled_departure_utc, flight_id)
 )
 
 select
-    * exclude (scheduled_arrival_utc),
+    * exclude (scheduled_arrival_utc, needed_ground_min),
     unnest([origin, dest]) as airport,
     unnest(['departure', 'arrival']) as direction,
     unnest([scheduled_departure_utc, scheduled_arrival_utc]) as scheduled_utc

@@ -8,6 +8,7 @@ models:
       - {name: direction, description: "`departure` or `arrival` at that airport."}
       - {name: scheduled_utc, description: When it is due there.}
       - {name: ground_after_min, description: From its scheduled arrival to the aircraft's next scheduled departure. Null if there is none.}
+      - {name: needed_after_min, description: The time that this next turn needs.}
       - {name: flight_id, description: '{{ doc("planned_flights_flight_id") }}'}
       - {name: flight_date, description: As in marts.flights.}
       - {name: carrier, description: As in marts.flights.}

@@ -4,6 +4,9 @@
     'distance_mi', 'has_clock_conflict', 'estimated_departure', 'estimated_arrival', 'implies_cancellation',
     'implies_diversion'
 ] %}
+{% for name in carried() %}
+    {% do fields.append('carried_' ~ name) %}
+{% endfor %}
 {% set outcomes = [
     'left_on_time', 'arrived_on_time', 'taxi_out', 'taxi_in', 'cancellation_code',
     'carrier_delay_min', 'weather_delay_min', 'nas_delay_min', 'security_delay_min', 'late_aircraft_delay_min'

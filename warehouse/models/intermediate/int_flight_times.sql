@@ -136,5 +136,8 @@ select
     nas_delay_min,
     security_delay_min,
     late_aircraft_delay_min,
+    {% for name in carried() %}
+        carried_{{ name }},
+    {% endfor %}
     abs(clocked_arrival - scheduled_departure - scheduled_elapsed) % 1440 >= 30 as has_clock_conflict
 from repaired_arrivals

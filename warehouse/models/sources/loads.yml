@@ -64,3 +64,23 @@ sources:
           - {name: slot_min, data_type: integer, description: Length of a slot.}
           - {name: cap_min, data_type: integer, description: The most delay that one flight counts for.}
           - {name: cancelled, data_type: varchar, description: Whether a cancelled flight counts as the cap or is ignored.}
+
+      - name: turn_settings
+        description: The [turns] section of knockon.toml, with one row for the default and one for each figure that is set.
+        columns:
+          - {name: position, data_type: integer, description: Its place in the file. Of two alike the later counts.}
+          - {name: is_default, data_type: boolean, description: Whether it holds only where nothing is learned or set.}
+          - {name: carrier, data_type: varchar, description: The carrier; null for any.}
+          - {name: airport, data_type: varchar, description: The airport; null for any.}
+          - {name: needed_min, data_type: integer, description: The time that a turn needs.}
+
+      - name: cost_settings
+        description: The cost of delay in knockon.toml, in one row.
+        columns:
+          - {name: cost_per_min, data_type: double, description: What a minute of delay costs.}
+
+      - name: carried_columns
+        description: The user's own columns that the mappings in knockon.toml carry into the marts.
+        columns:
+          - {name: name, data_type: varchar, description: Its name in the marts.}
+          - {name: role, data_type: varchar, description: "`label`, which is text to group by, or `amount`, a number to add up."}

@@ -65,6 +65,7 @@ sources:
           - {name: day_column, data_type: varchar, description: The column by which some days of it can be rewritten; null if it is rebuilt whole.}
           - {name: day_sources, data_type: "varchar[]", description: The raw tables whose changed days it follows.}
           - {name: day_margin, data_type: integer, description: How many days a changed row can reach in it.}
+          - {name: day_reach, data_type: integer, description: How many more it can reach among later days.}
 
       - name: job_inputs
         description: One row per job, model that it reads and raw table behind that, from the job's dbt exposure.

@@ -39,6 +39,11 @@ select
     nas_delay as nas_delay_min,
     security_delay as security_delay_min,
     late_aircraft_delay as late_aircraft_delay_min,
+    {% for role in ['label', 'amount'] %}
+        {% for name in carried(role) %}
+            carried_{{ role }}_{{ name }} as carried_{{ name }},
+        {% endfor %}
+    {% endfor %}
     reports_take_off,
     reports_arrival,
     implies_cancellation,

@@ -91,5 +91,5 @@ select
             then {{ instant('case when is_flagged then coalesce(should_land, gate_out) else arrival_deadline end') }}
     end as diverted_at_utc,
     reports_take_off,
-    reports_arrival
+    reports_arrival{% for name in carried() %}, carried_{{ name }} as "{{ name }}"{% endfor %}
 from flights

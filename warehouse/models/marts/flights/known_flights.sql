@@ -30,7 +30,8 @@ with flights as not materialized (
 )
 
 select
-    * exclude ({{ erased | join(', ') }}) replace (
+    -- Nothing tells when a user's own columns became known.
+    * exclude ({{ erased | join(', ') }}{% for name in carried() %}, "{{ name }}"{% endfor %}) replace (
         {% for test, columns in erased.items() %}
             {% for column in columns %}
                 case when {{ test }} then {{ column }} end as {{ column }},
