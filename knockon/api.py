@@ -17,6 +17,7 @@ from knockon.flows.commands.refresh import Refresh
 from knockon.flows.commands.report import Report
 from knockon.flows.commands.serve import Serve
 from knockon.flows.commands.simulate import SimulateFeed, SimulateNetwork, SimulateSurface
+from knockon.flows.commands.trace import Trace
 from knockon.flows.commands.upkeep import Export, Prune
 from knockon.flows.declaring import Command, commands
 from knockon.flows.jobs.boarding import Boarding
@@ -24,6 +25,7 @@ from knockon.flows.jobs.copula import Copula, Predict, Scenarios
 from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.jobs.network import Network
 from knockon.flows.jobs.optimize import Optimize
+from knockon.flows.jobs.retime import Retime
 from knockon.flows.jobs.taxi import Taxi
 from knockon.flows.jobs.twin import Twin
 from knockon.flows.progress import showing_progress
@@ -90,6 +92,8 @@ class Workspace:
     taxi = _method(Taxi)
     twin = _method(Twin)
     forecast = _method(Forecast)
+    trace = _method(Trace)
+    retime = _method(Retime)
     optimize = _method(Optimize)
     boarding = _method(Boarding)
     simulate_network = _method(SimulateNetwork)

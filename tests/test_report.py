@@ -44,7 +44,17 @@ def test_the_demo_runs_every_job_and_writes_nowhere_else(demo):
     assert not (folder / "home").exists()
     assert demo["nyc"].one("select count(*), sum(is_cancelled::int) from marts.flights") == (336_776, 8255)
     jobs = {job for workspace in demo.values() for (job,) in workspace.rows("select job from latest.runs")}
-    assert jobs >= {"network", "copula", "copula scenarios", "taxi", "twin", "optimize", "boarding", "forecast"}
+    assert jobs >= {
+        "network",
+        "copula",
+        "copula scenarios",
+        "taxi",
+        "twin",
+        "optimize",
+        "boarding",
+        "forecast",
+        "retime",
+    }
     assert demo["simulated"].one("select count(distinct lead_h) from marts.forecast_scores where flights > 0") == 6
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from knockon.flows.commands.load import Load
 from knockon.flows.commands.report import report_afterwards
 from knockon.flows.commands.simulate import SimulateNetwork, SimulateSurface
+from knockon.flows.commands.trace import Trace
 from knockon.flows.declaring import Command, Step
 from knockon.flows.findings import Finding, Wording
 from knockon.flows.jobs.boarding import Boarding
@@ -16,6 +17,7 @@ from knockon.flows.jobs.copula import Copula, Scenarios
 from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.jobs.network import Network
 from knockon.flows.jobs.optimize import Optimize
+from knockon.flows.jobs.retime import Retime
 from knockon.flows.jobs.taxi import Taxi
 from knockon.flows.jobs.twin import Twin
 from knockon.flows.results import Result
@@ -79,8 +81,12 @@ def _build(folder: Path) -> Iterator[Finding]:
         Twin(airport="ATL", as_of="2023-04-28 15:00"),
         Optimize(airport="ATL", start="2023-04-28 15:00"),
         *(Forecast(from_="2023-04-01", as_of=f"2023-04-28 {hour}:00", retrain=False) for hour in (13, 16, 19)),
+        Retime(carrier="X1", from_="2023-04-17", to="2023-04-30", extra_ground_min=1),
         Boarding(runs=1500),
     )
+    trace = Trace(date="2023-04-28", top=2)
+    yield _WORDING("job", line=trace.line)
+    yield from trace.perform(simulated).findings
     yield _WORDING("next", **{name: shlex.quote(str(folder / name)) for name in ("nyc", "simulated")})
 
 

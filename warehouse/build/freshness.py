@@ -37,6 +37,12 @@ def built_digests(connection: DuckDBPyConnection) -> dict[str, str]:
     return dict(connection.execute("select source, digest from ops.built_from").fetchall())
 
 
+def is_built_with(connection: DuckDBPyConnection, settings: WarehouseSettings) -> bool:
+    """Whether these settings and this release's models made the marts."""
+    versions = {"models": models_digest(), **reference_versions(settings)}
+    return {(name, digest(version)) for name, version in versions.items()} <= built_digests(connection).items()
+
+
 def day_digests(connection: DuckDBPyConnection, source: str) -> pl.DataFrame:
     """Rows for ops.built_days, as one of the DAILY_SOURCES is now."""
     return connection.sql(

@@ -103,7 +103,7 @@
    They are rounded to multiples of 2^-20, which add up without error in any order. #}
 {% macro older_minutes(traced_min, flight_date) -%}
     case
-        when links.inbound_flight_date >= {{ flight_date }} - 3 then round({{ traced_min }} * links.older_share * 1048576) / 1048576
+        when inbound_flight_date >= {{ flight_date }} - 3 then round({{ traced_min }} * older_share * 1048576) / 1048576
         else 0
     end
 {%- endmacro %}

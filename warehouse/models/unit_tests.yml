@@ -25,14 +25,18 @@ unit_tests:
     description: The second flight inherits 50 of 60 minutes; the third none, after a long stop; the fourth is ferried.
     model: turnarounds
     given:
+      - input: ref('turn_times')
+        rows:
+          - {airport: ORD, month: "2024-01-01", needed_ground_min: 30}
+          - {airport: DEN, month: "2024-01-01", needed_ground_min: 45}
       - input: ref('known_flights')
         format: csv
         rows: |
-          flight_id,tail_number,origin,dest,scheduled_departure_utc,scheduled_arrival_utc,departure_lateness_min,arrival_lateness_min
-          1,N1,BOS,ORD,2024-01-01 10:00:00,2024-01-01 12:00:00,60,60
-          2,N1,ORD,DEN,2024-01-01 12:40:00,2024-01-01 15:00:00,55,55
-          3,N1,DEN,SFO,2024-01-01 20:00:00,2024-01-01 22:00:00,40,40
-          4,N1,LAX,SEA,2024-01-01 22:30:00,2024-01-01 23:59:00,40,40
+          flight_id,flight_date,tail_number,origin,dest,scheduled_departure_utc,scheduled_arrival_utc,departure_lateness_min,arrival_lateness_min
+          1,2024-01-01,N1,BOS,ORD,2024-01-01 10:00:00,2024-01-01 12:00:00,60,60
+          2,2024-01-01,N1,ORD,DEN,2024-01-01 12:40:00,2024-01-01 15:00:00,55,55
+          3,2024-01-01,N1,DEN,SFO,2024-01-01 20:00:00,2024-01-01 22:00:00,40,40
+          4,2024-01-01,N1,LAX,SEA,2024-01-01 22:30:00,2024-01-01 23:59:00,40,40
     expect:
       rows:
         - {flight_id: 2, inbound_origin: BOS, airport: ORD, inherited_delay_min: 50}

@@ -149,7 +149,9 @@ SUITES = [
         "flight_id, flight_date, airport",
         [
             unique("flight_id"),
-            holds("no more is inherited than the aircraft brought", "inherited_delay_min between 1 and aircraft_delay_min"),
+            holds(
+                "no more is inherited than the aircraft brought", "inherited_delay_min between 1 and aircraft_delay_min"
+            ),
         ],
         day="flight_date",
     ),

@@ -13,6 +13,7 @@ select
     flights.scheduled_arrival_utc,
     turns.inbound_flight_id,
     turns.scheduled_ground_min,
+    turns.needed_ground_min,
     turns.slack_min,
     turns.inherited_delay_min,
     case

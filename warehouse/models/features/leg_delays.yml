@@ -16,6 +16,7 @@ models:
       - {name: scheduled_arrival_utc, description: '{{ doc("scheduled_arrival_utc") }}'}
       - {name: inbound_flight_id, description: '{{ doc("inbound_flight_id") }}'}
       - {name: scheduled_ground_min, description: '{{ doc("scheduled_ground_min") }}'}
+      - {name: needed_ground_min, description: '{{ doc("needed_ground_min") }}'}
       - {name: slack_min, description: '{{ doc("slack_min") }}'}
       - {name: inherited_delay_min, description: '{{ doc("inherited_delay_min") }}'}
       - {name: aircraft_ready_min, description: "Its inherited delay or, below 0, the slack that went unused."}

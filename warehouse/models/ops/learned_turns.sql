@@ -21,6 +21,13 @@ served as (
     from days
 ),
 
+months as (
+    select distinct
+        carrier,
+        month
+    from served
+),
+
 flown as (
     select distinct
         carrier,
@@ -37,7 +44,7 @@ spans as (
         months.month,
         min(flown.flight_date) as learned_from,
         greatest(months.month - 4, min(flown.flight_date) + 6) as learned_until
-    from (select distinct served.carrier, served.month from served) as months
+    from months
     inner join flown
         on
             months.carrier is not distinct from flown.carrier
@@ -54,7 +61,9 @@ medians as (
         quantile_disc(turns.actual_ground_min, 0.5) as ground_min
     from spans
     inner join {{ ref('tight_turns') }} as turns
-        on spans.carrier is not distinct from turns.carrier and turns.flight_date between spans.learned_from and spans.learned_until
+        on
+            spans.carrier is not distinct from turns.carrier
+            and turns.flight_date between spans.learned_from and spans.learned_until
     where {{ near_changes('turns.flight_date', ['flights'], 78) }}
     group by grouping sets ((spans.carrier, spans.month, turns.airport), (spans.carrier, spans.month))
     having count(*) >= {{ least_turns }}

@@ -36,7 +36,6 @@ select
     flights.tail_number,
     flights.origin,
     flights.dest,
-    flights.scheduled_departure_local,
     greatest(onward.aircraft_delay_min - onward.swap_min - coalesce(earlier.inherited_delay_min, 0), 0) + onward.swap_min
         as own_delay_min,
     reached.downstream_delay_min,
@@ -54,14 +53,15 @@ select
         {% endfor %}
         when flights.late_aircraft_delay_min > 0 then 'late aircraft'
     end as cause,
-    {% for name in carried() %}
-        flights."{{ name }}",
-    {% endfor %}
     {% for end in ['origin', 'dest'] %}
         {% for measure in ['has_thunderstorm', 'wind_mph', 'precipitation_mm', 'visibility_mi'] %}
             {{ end }}_weather.{{ measure }} as {{ end }}_{{ measure }},
         {% endfor %}
     {% endfor %}
+    {% for name in carried() %}
+        flights."{{ name }}",
+    {% endfor %}
+    flights.scheduled_departure_local
 from reached
 inner join flights on reached.flight_id = flights.flight_id
 inner join turns as onward on reached.flight_id = onward.inbound_flight_id

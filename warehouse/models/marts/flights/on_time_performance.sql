@@ -47,10 +47,10 @@ arrivals as (
         count(case when arrival_lateness_min is not null or is_cancelled or is_diverted then 1 end)::integer as measured_arrivals,
         count(case when arrival_lateness_min < 15 then 1 end)::integer as a14_arrivals,
         count(case when is_diverted then 1 end)::integer as diverted_arrivals,
-        sum(arrival_lateness_min)::integer as arrival_delay_min,
         {% for cause in causes %}
             sum({{ cause }}_delay_min)::integer as {{ cause }}_delay_min,
         {% endfor %}
+        sum(arrival_lateness_min)::integer as arrival_delay_min
     from flights
     group by all
 )
@@ -74,16 +74,16 @@ select
     departures.departure_delay_min,
     departures.departure_delay_min - coalesce(departures.inherited_delay_min, 0) as own_delay_min,
     departures.departure_delay_min - own_delay_min as inherited_delay_min,
-    arrivals.arrival_delay_min,
     {% for cause in causes %}
         arrivals.{{ cause }}_delay_min,
     {% endfor %}
+    arrivals.arrival_delay_min
 from departures
 full join arrivals
     on
         departures.carrier is not distinct from arrivals.carrier
         and departures.airport = arrivals.airport
-        and departures.flight_date = arrivals.flight_date
         {% for name in carried('label') %}
             and departures."{{ name }}" is not distinct from arrivals."{{ name }}"
         {% endfor %}
+        and departures.flight_date = arrivals.flight_date

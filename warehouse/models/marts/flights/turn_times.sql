@@ -1,7 +1,8 @@
 with learned as (
     select
         *,
-        last_value(ground_min ignore nulls) over (
+        -- A record that starts at the end of a month learns that month's figure too late for the next.
+        last_value(case when learned_until <= last_day(month) - 3 then ground_min end ignore nulls) over (
             partition by carrier, airport order by month rows between unbounded preceding and 1 preceding
         ) as last_ground_min
     from {{ ref('learned_turns') }}
@@ -37,12 +38,12 @@ select
     airport,
     month,
     -- A month with no flown days near it is a plan, which keeps the last figure.
-    coalesce(set_min, ground_min, case when chosen.learned_until is null then last_ground_min end, default_min)
+    coalesce(set_min, ground_min, case when learned_until is null then last_ground_min end, default_min)
         as needed_ground_min,
     case
         when set_min is not null then 'set'
         when ground_min is not null then source
-        when chosen.learned_until is null and last_ground_min is not null then 'earlier month'
+        when learned_until is null and last_ground_min is not null then 'earlier month'
         else 'default'
     end as source,
     case when set_min is null then tight_turns end as tight_turns,
