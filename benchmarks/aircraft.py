@@ -18,7 +18,7 @@ REPORTED = """
     where flights.carrier in ('AA', 'CO', 'DL', 'UA', 'US', 'WN') group by 1 having reported > 0 order by 1
 """
 LARGEST = "select carrier from marts.flights where flight_date between '{}' and '{}' group by 1 order by count(*) desc limit 10"
-GAINS = "from latest.retiming_gains where replayed_on = 'own days' and carrier = '{}'"
+GAINS = "from latest.retiming_gains where carrier = '{}' order by replayed_on desc, budget_min"
 
 
 def main(workspace: Path, first: str, last: str) -> None:
@@ -28,8 +28,8 @@ def main(workspace: Path, first: str, last: str) -> None:
     for carrier in read(workspace, LARGEST.format(first, last))["carrier"]:
         cost = knockon(workspace, "retime", "--carrier", carrier, "--from", first, "--to", last)
         gains = read(workspace, GAINS.format(carrier))
-        none, two = (gains.row(by_predicate=pl.col("budget_min") == budget, named=True) for budget in (0, 2))
-        cuts = (none["inherited_cut"], two["inherited_cut"], two["even_padding_cut"])
+        none, two, drawn, _ = gains.filter(pl.col("budget_min").is_in([0.0, 2.0])).to_dicts()
+        cuts = (none["inherited_cut"], two["inherited_cut"], two["even_padding_cut"], drawn["inherited_cut"])
         rows.append(
             (carrier, *(100 * cut for cut in cuts), none["on_time_points"], two["on_time_points"], cost.seconds)
         )
@@ -40,6 +40,7 @@ def main(workspace: Path, first: str, last: str) -> None:
             "Cut in %, no extra time",
             "2 min a flight",
             "Even padding",
+            "Drawn, no extra time",
             "On-time points",
             "With 2 min",
             "Seconds",

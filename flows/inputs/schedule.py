@@ -7,7 +7,7 @@ from knockon.flows.session import Session
 from knockon.ml.retime.schedule import Records
 from knockon.warehouse.errors import KnockonError
 
-_NEIGHBOURS = timedelta(3)
+_NEIGHBOURS = timedelta(4)  # An aircraft that rests for longer passes nothing on.
 _FIRST_DEPARTURE = """
     select min(scheduled_departure_utc) from marts.flights where carrier = ? and flight_date between ? and ?
 """

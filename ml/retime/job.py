@@ -1,16 +1,13 @@
 """Plans a carrier's shifts for each budget of ground time, and replays them."""
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
-from knockon.ml.forecast.legs import LATE_MIN
 from knockon.ml.progress import tracked
 from knockon.ml.results import FLIGHT_NAME, JobResult, UnusableInput
-from knockon.ml.retime.draws import own_delays
+from knockon.ml.retime.draws import Days
 from knockon.ml.retime.planning import Planner
-from knockon.ml.retime.rolling import costs_of_changes, readiness, replay
+from knockon.ml.retime.rolling import costs_of_changes
 from knockon.ml.retime.schedule import STEP_MIN, Legs, Limits, Records, services_of
 from knockon.ml.retime.settings import RetimeSettings
 
@@ -19,9 +16,6 @@ _MOSTLY = 0.9
 _LISTED = 10
 _NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "tail_number", "origin", "dest")
 _TIMES = ("scheduled_departure_local", "scheduled_departure_utc", "scheduled_arrival_utc")
-
-# From the minutes added to each leg's turn, to the period's inherited minutes and its share of arrivals on time.
-Score = Callable[[np.ndarray], tuple[float, float]]
 
 
 def retime(records: Records, budget: float, pinned: list[str], settings: RetimeSettings, seed: int) -> JobResult:
@@ -32,25 +26,23 @@ def retime(records: Records, budget: float, pinned: list[str], settings: RetimeS
         raise UnusableInput("These flights have no turns to retime. That takes tail numbers and scheduled arrivals.")
     random, flights = np.random.default_rng(seed), len(services)
     # A plan fits the luck of its own draws, so others judge it.
-    own, unseen = (own_delays(records.history, planned.rows, settings.draws, random) for _ in range(2))
-    planner = Planner(planned, Limits.of(planned, flown), own, settings.move_cost)
+    fitted, unseen = (Days.drawn(planned, records.history, settings.draws, random) for _ in range(2))
+    planner = Planner(planned, Limits.of(planned, flown), fitted.ready, settings.move_cost)
     budgets = sorted({*BUDGETS_MIN, budget})
     plans = {each: planner.shifts(each * flights) for each in tracked(budgets, "Budgets", len(budgets))}
-    has_flown = (flown.rows.filter("is_asked")["status"] != "scheduled").to_numpy().mean() >= _MOSTLY
-    has_flown &= flown.rows.filter("is_asked")["own_arrival_min"].count() > 0
-    scores = {"earlier days": (planned, _on_draws(planned, unseen))} | (
-        {"own days": (flown, _on_record(flown))} if has_flown else {}
-    )
+    record = Days.flown(flown)
+    has_flown = record.is_counted.sum() >= _MOSTLY * flights
+    trials = {"earlier days": unseen} | ({"own days": record} if has_flown else {})
     gains = pl.concat(
-        _gains(planned, plans, *scoring).with_columns(replayed_on=pl.lit(days)) for days, scoring in scores.items()
+        _gains(planned, plans, days).with_columns(replayed_on=pl.lit(name)) for name, days in trials.items()
     ).with_columns(carrier=pl.lit(records.carrier), is_chosen=pl.col("budget_min") == budget)
-    shifted, turns = _shifted(planned, plans[budget]), _turn_gains(planned, unseen)
+    shifted, turns = _shifted(planned, plans[budget]), _turn_gains(planned, unseen.ready)
     result = JobResult({"retimed_flights": shifted, "retiming_gains": gains, "turn_gains": turns})
     for row in gains.filter("is_chosen").to_dicts():
         split = "test" if row["replayed_on"] == "own days" else "forecast"
         result.measure("retime", split, inherited_cut=row["inherited_cut"], on_time_points=row["on_time_points"])
         result.measure("even_padding", split, inherited_cut=row["even_padding_cut"])
-    shown = gains.filter(replayed_on=[*scores][-1])
+    shown = gains.filter(replayed_on=[*trials][-1])
     period = {"carrier": records.carrier, "first": records.first, "last": records.last, "flights": flights}
     chosen = shown.filter("is_chosen").row(0, named=True) | period
     result.find("shifts" if len(shifted) else "no_shifts", **chosen)
@@ -66,32 +58,12 @@ def retime(records: Records, budget: float, pinned: list[str], settings: RetimeS
     return result
 
 
-def _on_record(legs: Legs) -> Score:
-    ready, own = (legs.rows[name].cast(pl.Float64).to_numpy() for name in ("aircraft_ready_min", "own_arrival_min"))
-    # As BTS counts, a cancelled or diverted flight is not on time.
-    is_counted = legs.is_asked & (~np.isnan(own) | legs.rows["status"].is_in(["cancelled", "diverted"]).to_numpy())
-
-    def score(added: np.ndarray) -> tuple[float, float]:
-        inherited = replay(ready, legs.is_turn, added.astype(float))
-        return inherited[legs.is_asked].sum(), (own + inherited < LATE_MIN)[is_counted].mean()
-
-    return score
-
-
-def _on_draws(legs: Legs, own: np.ndarray) -> Score:
-    def score(added: np.ndarray) -> tuple[float, float]:
-        inherited = readiness(own, legs.passes_on, legs.slack + added.astype(float))[legs.is_asked].clip(0)
-        return inherited.sum(dtype=float) / own.shape[1], (own[legs.is_asked] + inherited < LATE_MIN).mean()
-
-    return score
-
-
-def _gains(planned: Legs, plans: dict[float, np.ndarray], legs: Legs, score: Score) -> pl.DataFrame:
-    flights, rows = planned.is_asked.sum(), []
-    before, on_time_before = score(np.zeros(len(legs.rows)))
+def _gains(planned: Legs, plans: dict[float, np.ndarray], days: Days) -> pl.DataFrame:
+    legs, flights, rows = days.legs, planned.is_asked.sum(), []
+    before, on_time_before = days.outcome(np.zeros(len(legs.rows)))
     for budget, shifts in plans.items():
-        after, on_time_after = score(legs.added_ground(shifts))
-        padded, _ = score(legs.is_day_turn * budget * flights / max(legs.is_day_turn.sum(), 1))
+        after, on_time_after = days.outcome(legs.added_ground(shifts))
+        padded, _ = days.outcome(legs.is_day_turn * budget * flights / max(legs.is_day_turn.sum(), 1))
         rows.append(
             {
                 "budget_min": budget,
@@ -133,10 +105,9 @@ def _commonest(shifted: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _turn_gains(legs: Legs, own: np.ndarray) -> pl.DataFrame:
+def _turn_gains(legs: Legs, ready: np.ndarray) -> pl.DataFrame:
     """What five more minutes would save at each repeating turn of the schedule as it stands."""
     turns = np.flatnonzero(legs.passes_on & legs.is_asked)
-    ready = readiness(own, legs.passes_on, legs.slack.astype(float))
     saved = -costs_of_changes(ready, turns, np.full((len(turns), 1), STEP_MIN))[:, 0]
     inbound = legs.rows[legs.inbound[turns]].select(inbound_flight=FLIGHT_NAME, inbound_origin="origin")
     rows = legs.rows[turns].with_columns(*inbound, saved_min=saved, flight=FLIGHT_NAME, airport="origin")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knockon.ml.retime.programme import STEPS, Programme
-from knockon.ml.retime.rolling import costs_of_changes, readiness
+from knockon.ml.retime.rolling import costs_of_changes, replay
 from knockon.ml.retime.schedule import STEP_MIN, Legs, Limits
 
 _ROUNDS = 3
@@ -14,8 +14,8 @@ _AMPLE_SLACK_MIN = 240
 class Planner:
     """What a turn's minutes are worth depends on the turns around it, so each round prices them anew on the last plan."""
 
-    def __init__(self, legs: Legs, limits: Limits, own: np.ndarray, move_cost: float) -> None:
-        self._legs, self._own, self._move_cost = legs, own, move_cost
+    def __init__(self, legs: Legs, limits: Limits, ready: np.ndarray, move_cost: float) -> None:
+        self._legs, self._as_scheduled, self._move_cost = legs, ready, move_cost
         self._turns = np.flatnonzero(
             legs.passes_on & (legs.slack < _AMPLE_SLACK_MIN) & (legs.service != legs.inbound_service)
         )
@@ -40,12 +40,10 @@ class Planner:
         return self._best
 
     def _ready(self, shifts: np.ndarray) -> np.ndarray:
-        return readiness(
-            self._own, self._legs.passes_on, self._legs.slack + self._legs.added_ground(shifts).astype(float)
-        )
+        return replay(self._as_scheduled, self._legs.added_ground(shifts).astype(float))
 
     def _cost(self, shifts: np.ndarray) -> float:
-        inherited = self._ready(shifts).clip(0).sum(dtype=float) / self._own.shape[1]
+        inherited = self._ready(shifts).clip(0).sum(dtype=float) / self._as_scheduled.shape[1]
         return inherited + self._move_cost * np.abs(shifts[self._legs.service]).sum()
 
     def _prices(self, shifts: np.ndarray) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Passes delay along the aircraft, on a schedule whose turns have changed. Each leg lies right after its inbound one."""
+"""Passes delay along the aircraft, on a schedule whose turns have changed.
+
+Each leg lies right after its inbound one. `ready` is legs × draws: the delay that a leg inherits or, below 0, the slack that it
+leaves unused. It is -inf where a leg cannot inherit.
+"""
 
 import numpy as np
 
@@ -6,30 +10,25 @@ from knockon.ml.compiling import compiled
 
 
 @compiled()
-def replay(ready: np.ndarray, is_turn: np.ndarray, added: np.ndarray) -> np.ndarray:
-    """The inherited delay of flown legs whose turns get `added` minutes more.
-
-    `ready` is what each did inherit or, below 0, its unused slack. It is NaN if unknown.
-    """
-    inherited, change = np.zeros(len(ready)), 0.0
-    for leg in range(len(ready)):
-        if is_turn[leg] and not np.isnan(ready[leg]):
-            inherited[leg] = max(ready[leg] + change - added[leg], 0)
-            change = inherited[leg] - max(ready[leg], 0)
-        else:
-            inherited[leg], change = ready[leg] if ready[leg] > 0 else 0.0, 0.0
-    return inherited
+def as_scheduled(own: np.ndarray, made_up: np.ndarray, passes_on: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """`ready` for drawn delays."""
+    ready = np.full(own.shape, -np.inf, np.float32)
+    for leg in np.flatnonzero(passes_on):
+        for draw in range(own.shape[1]):
+            late = max(ready[leg - 1, draw], 0) + own[leg - 1, draw] - slack[leg]
+            ready[leg, draw] = late - min(made_up[leg, draw], max(late, 0))
+    return ready
 
 
 @compiled()
-def readiness(own: np.ndarray, passes_on: np.ndarray, slack: np.ndarray) -> np.ndarray:
-    """Legs × draws, as `ready` is for a replay."""
-    ready = np.full(own.shape, -np.inf, np.float32)
-    for leg in range(1, len(own)):
-        if passes_on[leg]:
-            for draw in range(own.shape[1]):
-                ready[leg, draw] = max(ready[leg - 1, draw], 0) + own[leg - 1, draw] - slack[leg]
-    return ready
+def replay(ready: np.ndarray, added: np.ndarray) -> np.ndarray:
+    """`ready` once each leg's turn has `added` minutes more. Every leg keeps its own delay."""
+    replayed, change = np.empty_like(ready), np.zeros(ready.shape[1], np.float32)
+    for leg in range(len(ready)):
+        for draw in range(ready.shape[1]):
+            replayed[leg, draw] = ready[leg, draw] + change[draw] - added[leg]
+            change[draw] = max(replayed[leg, draw], 0) - max(ready[leg, draw], 0)
+    return replayed
 
 
 @compiled()

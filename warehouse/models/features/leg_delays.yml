@@ -20,4 +20,5 @@ models:
       - {name: slack_min, description: '{{ doc("slack_min") }}'}
       - {name: inherited_delay_min, description: '{{ doc("inherited_delay_min") }}'}
       - {name: aircraft_ready_min, description: "Its inherited delay or, below 0, the slack that went unused."}
+      - {name: made_up_min, description: "What its turn made up by being quicker than usual, where the aircraft was 15 min or more too late."}
       - {name: own_arrival_min, description: Its arrival delay less its inherited delay; negative if it gained time.}
