@@ -5,7 +5,7 @@ from collections import defaultdict
 from fractions import Fraction
 
 import pytest
-from conftest import assert_equals_a_full_rebuild
+from conftest import assert_equals_a_full_rebuild, blocks
 from rotations import HEADER, leg, line_of_flight
 
 import knockon
@@ -89,6 +89,23 @@ def test_trace_draws_the_costliest_roots_and_a_flights_ancestry(bad_day):
     assert [found.kind for found in ws.trace(date="2024-01-01", flight="AA1").findings] == ["own", "its_root"]
     assert "No flight AA9 is loaded" in bad_day.run("trace", "--date", "2024-01-01", "--flight", "AA9", expect=1).err
     assert "run from 2024-01-01 to 2024-01-01" in bad_day.run("trace", "--date", "2023-01-01", expect=1).err
+
+
+def test_the_recipes_give_the_planted_figures(workspace):
+    rows = [row for day in range(20) for row in line_of_flight(day, 0, [40, 30], [70, 20, 0])]
+    rows += [leg(7, "ATL", "MIA", 360, 0, day, day, "N2", "DL") for day in range(20)]
+    workspace.write("knockon.toml", "[[turns.set]]", "needed_min = 30")
+    load(workspace, [*rows, leg(8, "MIA", "ATL", 600, None, None, 0, "N2", "DL", flags="1,0")])
+
+    def recipe(word):
+        return workspace.rows(next(query for query in blocks("sql", "recipes.md") if word in query))
+
+    by_carrier = [("DL", 21, 1, 15 / 21, 20 / 21, 1, 1, 2), ("AA", 60, 0, 0, 1, 2, 2, 1)]
+    assert [row[1:] for row in recipe("d0_rank")] == by_carrier
+    assert recipe("as inherited_min\nfrom marts.flights") == [(6, 40, 35, 0), (7, 20, 20, 60), (9, 20, 0, 80)]
+    assert recipe("passed_on_per_min")[:2] == [(6, 1590, 2400 / 1590), (7, 400, 1)]
+    assert recipe("is_swap") == [("AA", 3, "DTW", 20, 30, 110, 110, 1600), ("AA", 2, "CLT", 20, 40, 100, 100, 1200)]
+    assert recipe("within_block_share") == [("DL", 7, "ATL", "MIA", 20, 60, 69.5, pytest.approx(75.2), 0.05)]
 
 
 def test_trace_follows_the_settings_as_they_are_now(bad_day):
