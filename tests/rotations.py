@@ -2,7 +2,10 @@
 
 from datetime import date, datetime, timedelta
 
-HEADER = "carrier,flight_number,tail_number,origin,dest,scheduled_departure,scheduled_arrival,actual_departure,actual_arrival,cancelled,diverted"
+HEADER = (
+    "carrier,flight_number,tail_number,origin,dest,"
+    "scheduled_departure,scheduled_arrival,actual_departure,actual_arrival,cancelled,diverted"
+)
 START = date(2024, 1, 1)
 STOPS = ["ATL", "CLT", "DTW", "BOS", "MIA", "JFK"]  # All on one clock.
 

@@ -96,7 +96,8 @@ def test_a_simulated_carriers_plan_keeps_every_rule_and_pays(simulated):
     assert "SIMULATED" in shown and "replayed, not observed" in shown
     in_period = "carrier = 'X1' and flight_date between '2023-06-01' and '2023-06-20'"
     flights = f"""
-        from (from marts.flights where {in_period}) left join (select flight_id, shift_min from latest.retimed_flights) using (flight_id)
+        from (from marts.flights where {in_period})
+        left join (select flight_id, shift_min from latest.retimed_flights) using (flight_id)
     """
     services = simulated.rows(
         f"select flight_number, origin, dest, list(distinct coalesce(shift_min, 0)) {flights} group by all"
@@ -112,7 +113,8 @@ def test_a_simulated_carriers_plan_keeps_every_rule_and_pays(simulated):
     assert all(ground + added >= min(ground, needed) for ground, needed, added in turns)
     assert 0 < sum(added for ground, _, added in turns if ground < 240) <= simulated.one(f"select count(*) {flights}")
     before, cut, padded = simulated.one(
-        "select inherited_before_min, inherited_cut, even_padding_cut from latest.retiming_gains where is_chosen and replayed_on = 'own days'"
+        "select inherited_before_min, inherited_cut, even_padding_cut from latest.retiming_gains"
+        " where is_chosen and replayed_on = 'own days'"
     )
     assert before == simulated.one(f"select sum(inherited_delay_min) from marts.turnarounds where {in_period}")
     assert cut > padded > 0

@@ -12,12 +12,14 @@ import knockon
 
 SHARES = """
     select flights.flight_number, roots.flight_number, depth, inherited_min
-    from marts.delay_attribution join marts.flights using (flight_id) join marts.flights as roots on root_flight_id = roots.flight_id
+    from marts.delay_attribution join marts.flights using (flight_id)
+    join marts.flights as roots on root_flight_id = roots.flight_id
     order by all
 """
 TOTALS = """
     select (select sum(inherited_delay_min) from marts.turnarounds), (select sum(inherited_min) from marts.delay_attribution),
-        (select sum(downstream_delay_min) from marts.delay_roots), (select sum(inherited_delay_min) from marts.on_time_performance)
+        (select sum(downstream_delay_min) from marts.delay_roots),
+        (select sum(inherited_delay_min) from marts.on_time_performance)
 """
 NEEDED = """
     select distinct carrier, month(month), needed_ground_min, source from marts.turn_times where airport = 'CLT' order by all
