@@ -92,14 +92,15 @@ def test_only_flights_that_can_move_do():
     free = {
         "carrier": "DL",
         "tail_number": "N1",
-        "ground_after_min": 60,
+        "ground_after_min": 70,
+        "needed_after_min": 40,
         "scheduled_departure_utc": later,
         "status": "scheduled",
     }
     cases = [
         {},
         {"ground_after_min": None},
-        {"ground_after_min": 59},
+        {"ground_after_min": 69},
         {"status": "departed"},
         {"status": "cancelled"},
         {"scheduled_departure_utc": earlier},

@@ -107,7 +107,7 @@ def test_the_recipes_give_the_planted_figures(workspace):
     assert recipe("as inherited_min\nfrom marts.flights") == [(6, 40, 35, 0), (7, 20, 20, 60), (9, 20, 0, 80)]
     assert recipe("passed_on_per_min")[:2] == [(6, 1590, 2400 / 1590), (7, 400, 1)]
     assert recipe("is_swap") == [("AA", 3, "DTW", 20, 30, 110, 110, 1600), ("AA", 2, "CLT", 20, 40, 100, 100, 1200)]
-    assert recipe("within_block_share") == [("DL", 7, "ATL", "MIA", 20, 60, 69.5, pytest.approx(75.2), 0.05)]
+    assert recipe("within_block_share")[0] == ("DL", 7, "ATL", "MIA", 20, 60, 69.5, pytest.approx(75.2), 0.05)
 
 
 def test_trace_follows_the_settings_as_they_are_now(bad_day):

@@ -5,7 +5,11 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from knockon.warehouse.build.building import build_marts
+from knockon.warehouse.build.freshness import DAILY_SOURCES
+from knockon.warehouse.build.updating import Plan
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.ingest.loading import load_file
 from knockon.warehouse.ingest.readers import GRAINS
@@ -51,10 +55,27 @@ def preview_flights(
             connection.execute(f"insert into raw.{table} by name {rows} where {condition}")
         connection.execute("detach loaded")
         build_marts(preview, settings, say)
+        _borrow_turn_times(preview.writer(), attach)
         yield preview, loaded.file_id
     finally:
         preview.discard()
         workspace.published.unlink(missing_ok=True)
+
+
+def _borrow_turn_times(connection: DuckDBPyConnection, attach: str) -> None:
+    """The preview has too few days to learn its own."""
+    connection.execute(
+        f"""
+        {attach};
+        create temp table served as select carrier, airport, month from ops.learned_turns;
+        truncate ops.learned_turns;
+        insert into ops.learned_turns from loaded.ops.learned_turns;
+        insert into ops.learned_turns by name from served except select carrier, airport, month from ops.learned_turns;
+        drop table served;
+        detach loaded
+        """
+    )
+    Plan(connection).update(["turn_settings"], [{source: [] for source in DAILY_SOURCES}], is_whole=False)
 
 
 def _copy_structure(attach: str, target: Path) -> None:

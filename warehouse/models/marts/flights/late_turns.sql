@@ -2,7 +2,7 @@
 
 -- A changed day can move the turn times of the next month, so this and what reads it reach that far.
 with turns as (
-    {{ with_inherited_delay(ref('int_turns')) }}
+    {{ with_inherited_delay(ref('changed_turns')) }}
 )
 
 select

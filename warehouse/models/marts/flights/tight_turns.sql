@@ -1,12 +1,13 @@
-{{ config(meta={'days': ['flight_date', ['flights'], 8]}) }}
+{{ config(schema='ops', meta={'days': ['flight_date', ['flights'], 8]}) }}
 
 -- With the aircraft in no more than 20 minutes before the flight is due out, nothing but the turn itself holds it up.
 select
+    flight_id,
     flight_date,
     carrier,
     airport,
     actual_ground_min
-from {{ ref('int_turns') }}
+from {{ ref('changed_turns') }}
 where
     inbound_delay_min >= scheduled_ground_min - 20
     and scheduled_ground_min >= 0

@@ -1,4 +1,4 @@
-{{ config(meta={'days': ['month', ['flights'], 40]}) }}
+{{ config(schema='ops', meta={'days': ['month', ['flights'], 40]}) }}
 
 {% set least_turns = 10 %}
 

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(schema='knockon_working') }}
 
 -- A turn depends on flights from five days before it to two after. Only those that can teach or pass on delay are kept.
 with turns as (
