@@ -14,13 +14,14 @@ import polars as pl
 from measuring import knockon, print_table, read
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from knockon.ml.copula.design import choose_terms, columns_of, learn_encoder
+from knockon.ml.copula.design import choose_terms, learn_encoder
 from knockon.ml.copula.fitting import fit, standard_errors
+from knockon.ml.copula.likelihood import BINS, bins_of
+from knockon.ml.copula.margins import NETWORK_COLUMNS
 from knockon.ml.copula.model import Flights, Model
 from knockon.ml.copula.settings import PREDICT, Terms
+from knockon.ml.forecasting.tabular import Columns
 from knockon.ml.scoring import log_loss
-
-COLUMNS = columns_of(PREDICT.used())
 
 
 def timed_fit(model: Model, flights: Flights) -> tuple[float, float]:
@@ -70,30 +71,46 @@ def speeds(rows: pl.DataFrame) -> None:
 
 
 def against_lightgbm(workspace: Path, rows: pl.DataFrame) -> None:
+    """It has every column that the network has. Its models of the six bins learn from every fourth flight, to end in minutes."""
     ours = read(
         workspace,
         "select flight_id, flight_date, arrival_late_probability from latest.flight_delay_predictions where split = 'test'",
     )
     train, test = rows.filter(pl.col("flight_date") < ours["flight_date"].min()), ours.join(rows, "flight_id")
-    words = [column for column in COLUMNS if rows[column].dtype == pl.String]
+    columns = Columns.of(train, NETWORK_COLUMNS)
+    inputs, later = (np.hstack(columns.encoded(part), dtype=np.float32) for part in (train, test))
 
-    def inputs(part: pl.DataFrame) -> np.ndarray:
-        codes = [
-            pl.col(column).cast(pl.Enum(sorted(rows[column].drop_nulls().unique()))).to_physical() for column in words
-        ]
-        return part.select(COLUMNS).with_columns(codes).cast(pl.Float32).to_numpy()
+    def boosted(settings: dict, labels: np.ndarray, every: int = 1) -> np.ndarray:
+        names = list(range(len(columns.numbers), inputs.shape[1]))
+        data = lightgbm.Dataset(inputs[::every], labels[::every], categorical_feature=names)
+        return lightgbm.train(settings | {"verbose": -1, "num_leaves": 63, "max_bin": 63}, data, 200).predict(later)
 
-    data = lightgbm.Dataset(
-        inputs(train),
-        (train["arrival_lateness_min"] >= 15).to_numpy(),
-        categorical_feature=[*map(COLUMNS.index, words)],
-    )
-    chances = lightgbm.train({"objective": "binary", "verbose": -1}, data, 200).predict(inputs(test))
     is_late = (test["arrival_lateness_min"] >= 15).to_numpy()
-    mine, theirs = log_loss(test["arrival_late_probability"].to_numpy(), is_late), log_loss(chances, is_late)
+    chances = boosted({"objective": "binary"}, (train["arrival_lateness_min"] >= 15).to_numpy())
+    independent = 0
+    for margin in ("departure_lateness_min", "arrival_lateness_min"):
+        by_bin = boosted(
+            {"objective": "multiclass", "num_class": BINS}, bins_of(train[margin].to_numpy()), len(train) // 10**6 or 1
+        )
+        independent += np.log(by_bin[np.arange(len(test)), bins_of(test[margin].to_numpy())]).mean()
+    joint = read(
+        workspace,
+        "select held_out_log_likelihood_per_flight from latest.copula_fits where is_selected and purpose = 'predict'",
+    )
     print_table(
-        ("Held-out log loss, arriving late", "LightGBM", "Gap"),
-        [(f"{mine:.4f}", f"{theirs:.4f}", f"{mine / theirs - 1:+.1%}")],
+        ("Held out", "knockon", "LightGBM"),
+        [
+            (
+                "Log loss, arriving late",
+                *(f"{log_loss(each, is_late):.4f}" for each in (test["arrival_late_probability"].to_numpy(), chances)),
+            ),
+            ("Joint log-likelihood; LightGBM's two as independent", f"{joint.item():.3f}", f"{independent:.3f}"),
+        ],
+    )
+    worst = "select outcome, max(abs(predicted_probability - observed_share)) * 100"
+    worst += " from latest.copula_calibration group by 1 order by 1"
+    print_table(
+        ("Late", "Worst decile, points"), [(name, f"{points:.1f}") for name, points in read(workspace, worst).rows()]
     )
 
 
@@ -108,7 +125,7 @@ if __name__ == "__main__":
     rows = read(
         workspace,
         "select flight_id, flight_date, season, columns('lateness_min$'), flight_date - date '1970-01-01' as "
-        f"cluster, {', '.join(COLUMNS)}"
+        f"cluster, {', '.join(NETWORK_COLUMNS)}"
         f" from marts.copula_features where {flown} order by flight_date",
     )
     if "speed" in parts:

@@ -7,7 +7,6 @@ import contextlib
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,16 +15,17 @@ import numpy as np
 from measuring import print_table
 
 from knockon.flows.forecasting import find_airport
-from knockon.flows.jobs.optimize import read_runway, read_schedule
+from knockon.flows.jobs.optimize import read_runways, read_schedule
 from knockon.flows.jobs.twin import Twin
 from knockon.flows.performing import open_session
-from knockon.ml.optimize.job import SHIFT_MIN, propose
+from knockon.ml.optimize.job import optimize
 from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.settings import OptimizeSettings
 from knockon.ml.optimize.swarm import greedy, search
 from knockon.warehouse.store.workspace import Workspace
 
 SETTINGS = OptimizeSettings()
+FIGURES = ("moves", "delay_min", "saving_min", "queue_saving_min", "knock_on_min", "cost_min", "net_gain_min")
 DAYS = """
     select flight_date from marts.flights
     where origin = 'ATL' and hour(scheduled_departure_local) between 14 and 19
@@ -75,22 +75,15 @@ if __name__ == "__main__":
         )
         for day in session.query(DAYS)["flight_date"]:
             start = airport.utc(datetime(day.year, day.month, day.day, 14))
-            schedule, runway = (
+            schedule, runways = (
                 read_schedule(session, stored, airport, start, None, []),
-                read_runway(session, airport, start),
+                read_runways(session, airport, start),
             )
             comparisons.append(compare(schedule.problem(SETTINGS)))
             for move_cost in (0, 0.1, 0.25, 1):
-                problem = replace(schedule.problem(SETTINGS), cost_of_a_move=move_cost * SHIFT_MIN)
-                plan = propose(schedule, problem, runway, SETTINGS, 0)
-                before, after = problem.delays(np.stack([0 * plan, plan])).sum(axis=1)
-                queue, cost = (
-                    schedule.queue_saving_min(runway, schedule.moves(plan), 0),
-                    problem.cost_of_a_move * plan.sum(),
-                )
-                gains.setdefault(move_cost, []).append(
-                    (plan.sum(), before, before - after, queue, cost, runway.is_useful and queue > cost)
-                )
+                found = optimize(schedule, runways, "ATL", OptimizeSettings(move_cost=move_cost), 0, False).findings[0]
+                figures = [found.facts[name] for name in FIGURES]
+                gains.setdefault(move_cost, []).append([*figures, found.kind == "moves"])
     share, lead, speed_up, gap = np.array(comparisons).T
     print_table(
         (
@@ -109,6 +102,6 @@ if __name__ == "__main__":
         ],
     )
     print_table(
-        ("Move cost", "Moves", "Delay before, min", "Saved, twin", "Saved, queue", "Cost of moves", "Days confirmed"),
-        [(cost, *np.mean(days, axis=0)[:5].round(1), int(np.sum(days, axis=0)[5])) for cost, days in gains.items()],
+        ("Move cost", *FIGURES, "Days confirmed"),
+        [(cost, *np.mean(days, axis=0)[:-1].round(1), int(np.sum(days, axis=0)[-1])) for cost, days in gains.items()],
     )

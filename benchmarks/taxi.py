@@ -15,24 +15,32 @@ from measuring import busiest_airports, knockon, print_table, read
 
 from knockon.ml.forecasting.forecaster import Plan, fit_forecaster
 from knockon.ml.forecasting.networks import Network
-from knockon.ml.taxi.job import prepare, train_taxi
+from knockon.ml.taxi.job import prepare
 from knockon.ml.taxi.settings import TaxiSettings
 
-MODELS = ("default", "cnn_gru", "lightgbm", "hour_median", "persistence")
+MODELS = {
+    "60 min": ("default", "cnn_gru", "lightgbm", "hour_median", "persistence"),
+    "each flight": ("default", "lightgbm", "hour_median", "unimpeded"),
+}
+METRICS = """
+    select slice, model, name, value from latest.metrics join latest.runs using (run_id)
+    where job = 'taxi' and subject = '{}' and split = 'test'
+"""
+EVERY = 11
 FEATURES = "from marts.taxi_features where airport = '{}' and slice_min = 60"
 
 
 def accuracy(workspace: Path) -> None:
     rows = []
     for airport in busiest_airports(workspace):
-        start = time.perf_counter()
-        features = read(workspace, FEATURES.format(airport))
-        seconds = time.perf_counter() - start
-        result = train_taxi(lambda _, rows=features: rows, airport, TaxiSettings(), 0, False, False, lambda _: None)
-        found = {(m["model"], m["name"]): m["value"] for m in result.metrics if m["slice"] == "60 min"}
-        rows.append((airport, *(found[model, "mae_min"] for model in MODELS), found["default", "coverage"], seconds))
+        cost = knockon(workspace, "taxi", "--airport", airport)
+        found = {row[:3]: row[3] for row in read(workspace, METRICS.format(airport)).rows()}
+        figures = [found[part, model, "mae_min"] for part, models in MODELS.items() for model in models]
+        rows.append((airport, *figures, *(found[part, "default", "coverage"] for part in MODELS), cost.seconds))
     rows.append(("Mean", *np.mean([row[1:] for row in rows], axis=0)))
-    print_table(("MAE, min", *MODELS, "Coverage", "Features, s"), [(a, *(f"{x:.3f}" for x in row)) for a, *row in rows])
+    headings = [f"{model}, {part}" for part, models in MODELS.items() for model in models]
+    headings += [*(f"Coverage, {part}" for part in MODELS), "Seconds"]
+    print_table(("MAE, min", *headings), [(airport, *(f"{x:.3f}" for x in row)) for airport, *row in rows])
 
 
 def pairs(features: pl.DataFrame) -> None:
@@ -40,11 +48,13 @@ def pairs(features: pl.DataFrame) -> None:
     validation, test = later.between(0, test_start), later.between(test_start, np.inf)
     start = time.process_time()
     shared = fit_forecaster(
-        training, validation, Plan(["cnn_gru"], TaxiSettings().epochs, tree_inputs=(0, 0)), lambda _: None
+        training, validation, Plan(["cnn_gru"], TaxiSettings().epochs, has_trees=False), lambda _: None
     )
     ours, start = time.process_time() - start, time.process_time()
     separate, scale = test.usual.copy(), shared.scales["target"][0]
-    for member in np.unique(training.member):  # The same network, with the paper's 100 epochs in batches of 32.
+    # Every pair would take a quarter of an hour, and the time goes by the batch.
+    members = np.unique(training.member)[::EVERY]
+    for member in members:  # The same network, with the paper's 100 epochs in batches of 32.
         own, network = training.take(training.member == member), Network("cnn_gru", **shared.shape)
         inputs, change = shared.inputs(own), torch.tensor((own.target - own.usual) / scale, dtype=torch.float32)
         optimiser = torch.optim.Adam(network.parameters())
@@ -55,11 +65,20 @@ def pairs(features: pl.DataFrame) -> None:
             optimiser.step()
         is_own = test.member == member
         separate[is_own] += network.eval()(*shared.inputs(test.take(is_own)))[0].detach().numpy() * scale
-    theirs = time.process_time() - start
-    errors = [f"{np.nanmean(np.abs(p - test.target)):.2f}" for p in (shared.predict(test)["cnn_gru"], separate)]
+    batches = -(-np.bincount(training.member) // 32)
+    theirs, is_tried = (
+        (time.process_time() - start) * batches.sum() / batches[members].sum(),
+        np.isin(test.member, members),
+    )
+    errors = [
+        f"{np.nanmean(np.abs(p - test.target)[is_tried]):.2f}" for p in (shared.predict(test)["cnn_gru"], separate)
+    ]
     print_table(
         ("CNN-GRU on 88 simulated pairs", "CPU seconds", "MAE, min"),
-        [("One model", f"{ours:.0f}", errors[0]), ("One each", f"{theirs:.0f}", errors[1])],
+        [
+            ("One model", f"{ours:.0f}", errors[0]),
+            (f"One each, scaled from every {EVERY}th pair", f"{theirs:.0f}", errors[1]),
+        ],
     )
 
 

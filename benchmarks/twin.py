@@ -1,4 +1,4 @@
-"""The twin's departure delay at the ten busiest airports, beside LightGBM on each airport's own history.
+"""The twin's departure delay at the ten busiest airports, beside LightGBM with the same inputs.
 
 python benchmarks/twin.py WORKSPACE_WITH_A_YEAR_OF_FLIGHTS
 """

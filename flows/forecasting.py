@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 SAME_MOMENT = timedelta(minutes=15)  # A feed delivered at 14:05 still gives the live forecast for 14:00.
 FORECAST_WORDING = Wording(
     default="The default is a blend of {blend:.0%}. Its 80% intervals covered {coverage:.0%}.",
+    baseline_won="For {measure} {horizons_min} min ahead, {baseline} beat the models on validation days, and is served.",
     issued="{mode} as of {as_of:%Y-%m-%d %H:%M} local time. That is {age:,g} {unit} ago.",
     issued_at_the_end="{mode} as of {as_of:%Y-%m-%d %H:%M} local time, where the data ends. That is {age:,g} {unit} ago.",
     outdated="The days that this model learned from have changed, so the forecast is stale. Leave out --no-retrain.",

@@ -126,7 +126,7 @@ def _fit(warehouse: Warehouse, run: Row) -> Panel:
         Figure(
             "What goes with being late",
             "Each number is raised by one standard deviation, or a level replaces the base one, while the rest stay. "
-            "Earlier delay stays too, so weather's whole effect is larger: the scenarios show it.",
+            "Bad weather shows its whole effect, with what passes through earlier delays.",
             warehouse.rows(_EFFECTS),
             _by_end("term", "Change in the chance (points)"),
             380,

@@ -94,6 +94,7 @@ def test_only_flights_that_can_move_do():
         "tail_number": "N1",
         "ground_after_min": 70,
         "needed_after_min": 40,
+        "later_slacks_min": [30, None],
         "scheduled_departure_utc": later,
         "status": "scheduled",
     }
@@ -110,7 +111,7 @@ def test_only_flights_that_can_move_do():
         free | case | {"flight_id": n, "flight_number": n, "direction": "departure", "scheduled_utc": later}
         for n, case in enumerate(cases)
     ]
-    schedule = Schedule.of(twin, pl.DataFrame(rows), "DL", ["DL8"])
+    schedule = Schedule.of(twin, pl.DataFrame(rows), np.array([-5, 2]), "DL", ["DL8"])
     plan = np.zeros((2, 12), dtype=int)
     plan[0, 0] = 8
     assert schedule.moves(plan)["flight_id"].to_list() == [0, 1]

@@ -1,5 +1,6 @@
 """Reads marts.copula_features a part at a time: for a whole year at once, its joins outgrow DuckDB's memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,10 +14,16 @@ from knockon.ml.copula.settings import CopulaSettings
 from knockon.ml.results import JobResult
 from knockon.warehouse.errors import KnockonError
 
-_ALWAYS = (*FLIGHT_COLUMNS, "departure_lateness_min", "arrival_lateness_min")
+_ALWAYS = (*FLIGHT_COLUMNS, "departure_lateness_min", "arrival_lateness_min", "departure_period")
 _FLOWN = "departure_lateness_min is not null and arrival_lateness_min is not null and departure_period is not null"
 _IN_PERIOD = "flight_date between $first and $last"
-_FLIGHTS_A_PART = 1_800_000
+_RECORD = f"""
+    select origin, dest, hour(scheduled_departure_local)::tinyint as hour, arrival_lateness_min >= 15 as is_late,
+        coalesce(is_cancelled or is_diverted, false) as is_lost, columns('^(origin_|dest_)local_(.*)$') as '\\1\\2'
+    from marts.flight_weather join marts.flights using (flight_id, flight_date)
+    where {_IN_PERIOD} and status <> 'scheduled'
+"""
+_FLIGHTS_A_PART = 1_100_000
 
 
 @dataclass(frozen=True)
@@ -51,19 +58,29 @@ class Features:
         return result
 
     def all(self, columns: list[str]) -> pl.DataFrame:
-        rows = self._read(columns, "order by flight_date, origin, flight_id", {})
-        self.session.draft.close()  # Frees DuckDB's gigabytes for the fit.
-        return rows
+        parts = []
+        for rows in self._read(columns, "", {}):
+            self.session.draft.close()  # Frees DuckDB's gigabytes.
+            parts.append(rows.sort("flight_date", "origin", "flight_id"))
+        return pl.concat(parts, rechunk=False)
+
+    def record(self) -> pl.DataFrame:
+        """The flights with weather whose outcome is known, the cancelled and diverted among them."""
+        days = Period(self.parts[0].first, self.parts[-1].last)
+        return self.session.query(_RECORD, days.bounds).cast({pl.String: pl.Categorical})
 
     def sample(self, columns: list[str], size: int, where: str, parameters: dict[str, object]) -> pl.DataFrame:
         """Fair and repeatable, in random order."""
         rows = self._read(columns, f"and {where} order by luck limit {size}", parameters, "hash(flight_id) as luck")
-        return rows.sort("luck").head(size)
+        return pl.concat(rows).sort("luck").head(size)
 
-    def _read(self, columns: list[str], ending: str, parameters: dict[str, object], *extra: str) -> pl.DataFrame:
+    def _read(
+        self, columns: list[str], ending: str, parameters: dict[str, object], *extra: str
+    ) -> Iterator[pl.DataFrame]:
         known = self.session.query("from duckdb_columns() where table_name = 'copula_features'")["column_name"]
         if unknown := [column for column in columns if column not in known]:
             raise KnockonError(f"{unknown[0]} is no column of marts.copula_features. It has: {', '.join(known)}.")
         chosen = ", ".join(dict.fromkeys([*_ALWAYS, *columns, *extra]))
         query = f"select {chosen} from marts.copula_features where {_FLOWN} and {_IN_PERIOD} {ending}"
-        return pl.concat(self.session.query(query, parameters | part.bounds, part) for part in self.parts).rechunk()
+        for part in self.parts:
+            yield self.session.query(query, parameters | part.bounds, part).cast({pl.String: pl.Categorical})

@@ -35,9 +35,9 @@ def read_series(session: Session, period: Period, event: str = "departure", as_p
         period.bounds,
     )
     use_weather = session.settings.of(NetworkSettings).use_weather and not as_published
-    return airport_series(
-        slots, session.settings.series.slot_min, session.query(_WEATHER, period.bounds) if use_weather else None
-    )
+    weather = session.query(_WEATHER, period.bounds) if use_weather else None
+    places = session.query("select airport, latitude, longitude from marts.airports")
+    return airport_series(slots, session.settings.series.slot_min, weather, places)
 
 
 def upstream_airports(session: Session, days: Period, count: int) -> dict[str, dict[str, float]]:

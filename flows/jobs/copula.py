@@ -40,7 +40,7 @@ class Copula(PaperJob):
         "copula_calibration": None,
         "flight_delay_predictions": 3,
     }
-    headlines = ("arriving_late",)
+    headlines = ("arriving_late", "usual_rate_won")
     wording = Wording(
         cut=_CUT,
         fit="To {purpose}: {family} (dependence: {dependence}) has the best BIC of {fits} fits on {flights:,} flights; "
@@ -51,9 +51,21 @@ class Copula(PaperJob):
         no_weather="  No weather is loaded for these flights, so it is fitted without.",
         dropped_terms="  Dropped terms: {terms}.",
         effects=Listing(
-            "Largest effects on the chance of arriving late:",
+            "Largest other effects on the chance of arriving late:",
             {"Term": "{term}", "Change": "{change}", "Points": "{points:+.1f}"},
         ),
+        weather=Listing(
+            "Weather's whole effect on the flights that met it, in points, beside flights at the same airport and hour:",
+            {
+                "At": "{end}",
+                "Weather": "{change}",
+                "Arrives late, modelled": "{arrival_late_points:+z.1f}",
+                "Matched": "{matched_arrival_late_points:+z.1f}",
+                "Cancelled or diverted, matched": "{matched_cancelled_points:+z.1f}",
+            },
+        ),
+        margins="The margins to predict are from {margins}. Log-likelihoods on validation days: {scores:.3f}.",
+        usual_rate_won="No model beat the usual rate on validation days, so every flight gets that: {scores:.3f}.",
         arriving_late="  Arriving late on later days: {predicted:.1%} predicted and {observed:.1%} observed; log loss "
         "{log_loss:.3f}, against {usual:.3f} for the training days' rate.",
     )
@@ -74,14 +86,15 @@ class Copula(PaperJob):
 
             features = Features.of(session, self.period)
             return features.noted_in(
-                fit_copulas(features.all, self.settings(session), self.as_published, self.seed, say)
+                fit_copulas(features.all, features.record, self.settings(session), self.as_published, self.seed, say)
             )
 
         run = Run(self, "", self.chosen_settings(session), self.period, self.experiments, is_replay=is_replay)
         return session.record(run, work)
 
     def chosen_settings(self, session: Session) -> dict[str, Any]:
-        return self.settings(session).model_dump(exclude={"scenarios"}, exclude_unset=True)
+        """`weather` tells a model apart from one that learned from cells, whose coefficients do not suit stations."""
+        return self.settings(session).model_dump(exclude={"scenarios"}, exclude_unset=True) | {"weather": "stations"}
 
 
 def _fitted(session: Session, purpose: str, as_of: datetime | None = None) -> StoredModel:
@@ -215,12 +228,15 @@ class Scenarios(Job, Dated):
         cut=_CUT,
         selection="These chances are for {selection}, averaged over {flights:,} that flew, with the same traffic.",
         scenarios=Listing(
-            "The airports' earlier delays follow the weather. The last two columns count weather at least as bad.",
+            "Other weather and earlier delays follow what is set. The last three columns are for loaded flights in weather at "
+            "least as bad, which are matched with others at the same airport and hour.",
             {
                 "Scenario": "{scenario}",
                 "Leaves late": "{departure_late_probability:.1%}",
                 "Arrives late": "{arrival_late_probability:.1%}",
+                "Points": "{arrival_late_points:+z.1f}",
                 "Loaded flights": "{alike_flights:,}",
+                "Points, matched": "{matched_arrival_late_points:+z.1f}",
                 "Cancelled or diverted": "{cancelled_or_diverted_share:.1%}",
             },
         ),
@@ -233,17 +249,22 @@ class Scenarios(Job, Dated):
         super().check()
         if self.route and not re.fullmatch(r"\w+-\w+", self.route):
             raise WrongCall("write --route as JFK-LAX")
+        for name, value in (self.set or {}).items():
+            if name.endswith(("_mph", "_mm", "_mi", "_pct")) and (value < 0 or (name.endswith("_pct") and value > 100)):
+                raise WrongCall(f"--set {name} cannot be {value:g}")
 
     def run(self, session: Session) -> None:
         import polars as pl
 
         from knockon.flows.inputs.copula_features import Features
-        from knockon.ml.copula.applying import PAPER_SCENARIOS, try_scenarios
+        from knockon.ml.copula.applying import PAPER_SCENARIOS, SCENARIOS, try_scenarios
         from knockon.ml.copula.scoring import Scorer
 
         fitted = _fitted(session, "explain")
         scorer = Scorer.from_json(fitted.content(session))
-        scenarios = PAPER_SCENARIOS | self.settings(session).scenarios | ({"as set": self.set} if self.set else {})
+        scenarios = (
+            PAPER_SCENARIOS | SCENARIOS | self.settings(session).scenarios | ({"as set": self.set} if self.set else {})
+        )
         tests = {
             "origin": "origin = $origin",
             "dest": "dest = $dest",
@@ -258,18 +279,14 @@ class Scenarios(Job, Dated):
             columns, has_weather = [*scorer.columns, "route_cells"], "route_cells is not null"
             features = Features.of(session, ALL_DAYS)
             history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, has_weather, {})
-            flights = history.head(_SCENARIO_FLIGHTS)
+            flights, record = history.head(_SCENARIO_FLIGHTS), features.record()
             if chosen or self.period != ALL_DAYS:
                 features = Features.of(session, self.period)
                 where = " and ".join([has_weather, *map(tests.__getitem__, chosen)])
                 flights = features.sample(columns, _SCENARIO_FLIGHTS, where, chosen)
             if flights.is_empty():
                 raise KnockonError("None of these flights has both of its delays and its weather loaded.")
-            weather = session.query(
-                "select columns('^(origin|dest)_'), coalesce(is_cancelled or is_diverted, false) as is_lost"
-                " from marts.flight_weather join marts.flights using (flight_id) where status <> 'scheduled'"
-            )
-            result = try_scenarios(scorer, flights, scenarios, weather, history)
+            result = try_scenarios(scorer, flights, scenarios, record, history)
             result.tables["copula_scenarios"] = result.tables["copula_scenarios"].with_columns(
                 selection=pl.lit(subject)
             )

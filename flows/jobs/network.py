@@ -12,7 +12,7 @@ from knockon.flows.declaring import PaperJob
 from knockon.flows.findings import Listing, Wording
 from knockon.flows.inputs.present import finished_days
 from knockon.flows.ledger.run import Recorded, Run, Work
-from knockon.flows.options import AnyPath, DateOrder, Frame, Option, path_or_frame
+from knockon.flows.options import AnyPath, DateOrder, Frame, Option, day, path_or_frame
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.progress import say
 from knockon.flows.session import Session
@@ -40,6 +40,7 @@ _ERRORS = (
     "its RMSE is {dtcn_rmse:.2f}, against {persistence_rmse:.2f} for persistence and {time_of_day_mean_rmse:.2f} for "
     "the usual value at that time of day."
 )
+_LINK = {"From": "{cause}", "To": "{effect}", "After (min)": "{lag_min:g}", "After (steps)": "{lag_steps}"}
 _WORDING = Wording(
     too_little_data="Too little data to find a network: {shortfall}. No links are reported.",
     links="{method} found {links:#link} among {count} {noun} over {length:,} {unit}.",
@@ -52,20 +53,34 @@ _WORDING = Wording(
     most_carried="Aircraft carry the most from {cause} to {effect}: {carried_delay_min:,} minutes, with a lag of "
     "{lag_min:.0f} minutes.",
     left_out="Left out for too few values, or values that never vary: {count} {noun}.",
+    copies="Left out, as each repeats the series in brackets, whose links may as well be its own: {copies}.",
     weather="Loaded weather is a condition at {airports:#airport}.",
-    shared_cause="{pairs:,} more pairs move together within the hour, as under one weather, and are not counted.",
-    spreaders="Top spreaders, with their links: {links}.",
-    strongest_links=Listing(
-        "Strongest links:",
+    shared_cause="{pairs:,} more pairs move together no more than one weather would make them, and are not counted.",
+    twins="{pairs:,} more pairs are explained by a twin of the cause or by a hidden driver, and are not counted.",
+    spreaders="Top spreaders, with the minutes of delay a day that follow theirs elsewhere: {minutes:,.0f}.",
+    causes="Top causes, with their links: {links}.",
+    largest_links=Listing(
+        "Largest links, with 95% intervals:",
+        {
+            **_LINK,
+            "10 more minutes bring": "{effect_per_10_min:.1f} ({effect_lower_per_10_min:z.1f} to {effect_upper_per_10_min:.1f})",
+            "Minutes spread": "{spread_delay_min:,.0f}",
+            "Carried by aircraft": "{carried_delay_min:,}",
+        },
+    ),
+    strongest_links=Listing("Strongest links:", {**_LINK, "Strength": "{strength:.2f}"}),
+    compared=Listing(
+        "The other period has {links:#link}, of which {shared:,} are in both. Of all {total:,}, {clear:,} differ beyond "
+        "their 95% interval, as one in twenty would by chance. The largest changes, from that period to this:",
         {
             "From": "{cause}",
             "To": "{effect}",
-            "After (min)": "{lag_min:g}",
-            "After (steps)": "{lag_steps}",
-            "Strength": "{strength:.2f}",
-            "10 more minutes bring": "{effect_per_10_min:.1f}",
+            "10 minutes brought": "{effect_before_per_10_min:z.1f}",
+            "Now bring": "{effect_after_per_10_min:z.1f}",
+            "Minutes a day": "{spread_change_min_a_day:+,.0f}",
         },
     ),
+    other_untrusted="The other period's placebo has too many links to trust its network.",
     search="The search chose {layers} layers and a kernel of {kernel}.",
     error=f"One step ahead on the later days, {_ERRORS}",
     error_in_sample=f"One step ahead on the days it trained on, {_ERRORS}",
@@ -82,6 +97,13 @@ def _days(value: int | str) -> int:
     return int(match[1])
 
 
+def _period(text: str) -> str:
+    first, slash, last = str(text).partition("/")
+    if not slash or day(first) > day(last):
+        raise ValueError("write it as 2024-01-01/2024-03-31")
+    return f"{day(first)}/{day(last)}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Network(PaperJob):
     """Find which airports pass delay to which, and how fast."""
@@ -94,6 +116,9 @@ class Network(PaperJob):
     delay: Annotated[Literal["departure", "arrival"], Option("Which delay the series hold.")] = "departure"
     window: Annotated[int | str | None, Option("Find a network in each window, such as 90d.", "DAYS", _days)] = None
     step: Annotated[int | str | None, Option("Days between windows.", "DAYS", _days)] = None
+    compare: Annotated[
+        str | None, Option("Compare the network of --from and --to with that of these days.", "FROM/TO", _period)
+    ] = None
     sweep: Annotated[
         bool, Option("PCMCI: sweep pc_alpha and parents. DTCN: search its size.", aliases=("--search",))
     ] = False
@@ -108,6 +133,7 @@ class Network(PaperJob):
         "edge_candidates": None,
         "network_airports": None,
         "network_shape": None,
+        "network_changes": None,
         "network_chains": None,
         "network_predictions": 3,
         "pcmci_sweep": None,
@@ -123,6 +149,7 @@ class Network(PaperJob):
         "off_route",
         "most_carried",
         "spreaders",
+        "causes",
     )
 
     @staticmethod
@@ -139,8 +166,16 @@ class Network(PaperJob):
         super().check()
         if self.step and not self.window:
             raise WrongCall("--step needs --window")
-        if self.series is not None and (self.window or self.delay != "departure"):
-            raise WrongCall("--window and --delay apply to loaded flights, not to --series")
+        if self.series is not None and (self.window or self.compare or self.delay != "departure"):
+            raise WrongCall("--window, --compare and --delay apply to loaded flights, not to --series")
+        if self.compare:
+            both = [period.bounds for period in (self.period, self._other_period)]
+            if self.window or max(each["first"] for each in both) <= min(each["last"] for each in both):
+                raise WrongCall("--compare needs --from or --to for a period that does not overlap it, and no --window")
+
+    @property
+    def _other_period(self) -> Period:
+        return Period(*map(day, (self.compare or "").split("/")))
 
     def run(self, session: Session) -> None:
         if self.series is not None:
@@ -188,15 +223,19 @@ class Network(PaperJob):
 
         def prepare() -> Work:
             from knockon.flows.inputs.series import read_series
-            from knockon.ml.network.job import Geography, find_network
+            from knockon.ml.network.job import find_and_compare, find_network
 
             series = read_series(session, period, self.delay, self.as_published)
-            places = session.query("select airport, latitude, longitude from marts.airports")
-            geography = Geography(places, session.query(_ROUTES, finished_days(session, period).bounds))
-            return partial(find_network, series, settings, self._recipe(), geography, say)
+            rest = settings, self._recipe(), session.query(_ROUTES, finished_days(session, period).bounds), say
+            if self.compare:
+                other = read_series(session, self._other_period, self.delay, self.as_published)
+                return partial(find_and_compare, other, series, *rest)
+            return partial(find_network, series, *rest)
 
         unread = [] if settings.use_weather and not self.as_published else ["weather_hourly"]
-        return replace(self._describe(session), period=period, unread=unread), prepare
+        return replace(
+            self._describe(session), period=period, unread=unread, reads_later_days=bool(self.compare)
+        ), prepare
 
     def _run_on_series(self, session: Session) -> None:
         from knockon.ml.network.job import find_network
@@ -228,11 +267,13 @@ class Network(PaperJob):
             "as-published": self.as_published,
             "arrival": self.delay == "arrival",
             "window": self.window is not None,
+            "comparison": self.compare is not None,
         }
         parameters = self.settings(session).model_dump(exclude=set() if self.method == "dtcn" else {"dtcn"})
         parameters |= {
             name: getattr(self, name) for name in ("method", "as_published", "seed", "sweep", "nonlinear", "delay")
         }
+        parameters |= {"compare": self.compare} if self.compare else {}
         parameters["series"] = self.series if isinstance(self.series, Path | None) else "a frame"
         return Run(self, self.method, parameters, self.period, [name for name, is_so in experiments.items() if is_so])
 

@@ -20,6 +20,17 @@ if TYPE_CHECKING:
     from knockon.ml.results import JobResult
 
 _NOTHING = "Change nothing at {airport}: "
+_CHECK = (
+    "A queue model that had no part in the choice sees {queue_saving_min:z,.0f} min saved. Later flights of the aircraft inherit "
+    "{knock_on_min:z,.0f} min more, and move_cost counts the {moved_min:,} min moved as {cost_min:,.0f}. That leaves a net gain "
+    "of {net_gain_min:z,.0f} min, or {net_gain_share:z.1%} of the delay."
+)
+_OWN_DELAYS = """
+    select arrival_delay_min - coalesce(inherited_delay_min, 0)
+    from marts.flights left join (select flight_id, inherited_delay_min from marts.late_turns) using (flight_id)
+    where $airport in (origin, dest) and flight_date between $start::date - 28 and $start::date - 2 and gate_in_utc < $start
+    order by flight_id
+"""
 _DEPARTURES = """
     select local_date, hour(timezone($zone, to_timestamp(epoch(block_utc)))) as hour, taxi_min,
         epoch(scheduled_utc) / 60 as scheduled_min, epoch(block_utc) / 60 as pushback_min
@@ -29,10 +40,10 @@ _DEPARTURES = """
 """
 
 
-def read_runway(session: Session, airport: Airport, start: datetime) -> "Runway":
-    from knockon.ml.optimize.runway import fit_runway
+def read_runways(session: Session, airport: Airport, start: datetime) -> "tuple[Runway, Runway]":
+    from knockon.ml.optimize.runway import fit_runways
 
-    return fit_runway(
+    return fit_runways(
         session.known_at(start).query(
             _DEPARTURES,
             {"airport": airport.code, "zone": airport.zone.key, "start": start},
@@ -56,7 +67,8 @@ def read_schedule(
     twin = twin_at(session, stored, airport.code, start)
     if twin.inputs.slot_min != 30:
         raise KnockonError(f"The twin of {airport.code} learned from ASPM hours. Moving flights takes flight records.")
-    return Schedule.of(twin, flights, carrier, pinned)
+    own_delays = session.query(_OWN_DELAYS, {"airport": airport.code, "start": start}).to_series().to_numpy()
+    return Schedule.of(twin, flights, own_delays, carrier, pinned)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,13 +95,21 @@ class Optimize(PaperJob):
         no_response=_NOTHING + "the twin's taxi-out hardly responds to demand.",
         no_gain=_NOTHING + "no move saves more than it costs.",
         none_movable=_NOTHING + "no flight can be moved.",
-        unconfirmed=_NOTHING + "the twin sees {saving_min:z,.0f} min saved by {moves:#move}, but the queue model sees "
-        "{queue_saving_min:z,.0f}, and the moves cost {cost_min:,.0f}.",
-        moves="Move {moves} of {flights:,} flights at {airport} {shift_min} min later. That saves {saving_min:z,.0f} of "
-        "{delay_min:,.0f} min by the twin, and {queue_saving_min:z,.0f} by a separate queue model; the moves cost "
-        "{cost_min:,.0f}. The savings are modelled, not observed.",
+        unconfirmed=_NOTHING
+        + "the twin sees {saving_min:z,.0f} min saved by {moves:#move}, but the check does not bear that "
+        "out. " + _CHECK,
+        moves="Move {moves} of {flights:,} flights at {airport} {shift_min} min later, {moved_min:,} min in all. The twin sees "
+        "{saving_min:z,.0f} of {delay_min:,.0f} min of delay saved. "
+        + _CHECK
+        + " The savings are modelled, not observed.",
         first_moves=Listing(
-            "The first moves:", {"Flight": "{flight}", "Route": "{origin}-{dest}", "As": "{direction}"}
+            "The first moves:",
+            {
+                "Flight": "{flight}",
+                "Route": "{origin}-{dest}",
+                "As": "{direction}",
+                "Knock-on (min)": "{knock_on_min:.1f}",
+            },
         ),
     )
     headlines = tuple(kind for kind in wording if kind != "first_moves")
@@ -117,8 +137,8 @@ class Optimize(PaperJob):
             schedule = read_schedule(
                 session, model.content(session), airport, start, carrier, [*map(str.upper, pinned)]
             )
-            runway = read_runway(session, airport, start)
-            result = optimize(schedule, runway, airport.code, settings, self.seed, self.as_published)
+            runways = read_runways(session, airport, start)
+            result = optimize(schedule, runways, airport.code, settings, self.seed, self.as_published)
             result.find("hours", start=airport.local(start))
             return result
 

@@ -1,6 +1,7 @@
 """The `taxi` job."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,6 +38,11 @@ def read_features(session: Session, airport: str, period: Period, slice_min: int
     return rows
 
 
+def read_pushbacks(session: Session, airport: str, period: Period) -> "pl.DataFrame":
+    query = "from marts.pushback_features where airport = $airport and pushback_local::date between $first and $last"
+    return session.query(query, {"airport": airport, **period.bounds}, period, timedelta(2))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Taxi(ForecastJob):
     """Train, score and forecast taxi-out time."""
@@ -44,7 +50,7 @@ class Taxi(ForecastJob):
     study: Annotated[bool, Option("Also compare features and slice lengths, as the paper does.")] = False
 
     command = "taxi"
-    writes = {"taxi_predictions": 3, "taxi_scores": None}
+    writes = {"taxi_predictions": 3, "taxi_scores": None, "taxi_flight_predictions": 3}
     headlines = ("error",)
     wording = Wording(
         FORECAST_WORDING,
@@ -54,6 +60,17 @@ class Taxi(ForecastJob):
         scores=Listing(
             "On {slices:,} slices of {slice_min} min:",
             {"Model": "{model}", "Mean absolute error (min)": "{mae_min:.2f}"},
+        ),
+        each_flight="At its pushback, each of {flights:,} flights' own taxi-out is missed by {default_mae_min:.2f} min, against "
+        "{lightgbm_mae_min:.2f} for LightGBM and {unimpeded_mae_min:.2f} for the unimpeded time. The 80% intervals covered "
+        "{coverage:.0%}.",
+        flight_baseline_won="For single flights, the baseline {baseline} beat the models on validation days, and is served.",
+        too_few_pushbacks="There are too few departures to forecast single flights.",
+        taxiing=Listing(
+            "Taxiing out now: {flights:,} aircraft. The last to push back, as forecast then:",
+            {"Flight": "{flight}", "Pushback": "{pushback_local:%H:%M}", "Queue": "{queue}"}
+            | {heading: cell for heading, cell in _COMING.items() if heading != "From (local)"}
+            | {"Unimpeded": "{unimpeded_min:.0f}"},
         ),
         study="The comparisons of models, pairs, features and slice lengths are in taxi_scores.",
         coming=Listing("Taxi-out at {airport}:", _COMING),
@@ -77,8 +94,12 @@ class Taxi(ForecastJob):
         settings, study = self.settings(session), self.study or self.as_published
         lengths = SLICES_MIN if study else [settings.slice_min]
         features = {length: read_features(session, airport.code, period, length) for length in lengths}
+        flights = None
+        if not self.as_published:
+            unimpeded = session.query("from marts.unimpeded_taxi_out where airport = ?", [airport.code], period)
+            flights = read_pushbacks(session, airport.code, period), unimpeded
         return partial(
-            train_taxi, features.__getitem__, airport.code, settings, self.seed, self.as_published, study, say
+            train_taxi, features.__getitem__, airport.code, settings, self.seed, self.as_published, study, say, flights
         )
 
     def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> "JobResult":
@@ -90,4 +111,6 @@ class Taxi(ForecastJob):
             read_features, session.known_at(issue.as_of), airport.code, Period.around(day, MEMORY_DAYS + 2, 1)
         )
         outcomes = partial(read_features, session, airport.code, Period.around(day, 2, 1)) if issue.is_replay else None
-        return forecast_taxi(model, known, outcomes, airport.code, airport.zone.key, issue.as_of)
+        read = partial(read_pushbacks, airport=airport.code, period=Period.around(day, 1, 1))
+        pushbacks = read(session.known_at(issue.as_of)), read(session) if issue.is_replay else None
+        return forecast_taxi(model, known, outcomes, airport.code, airport.zone.key, issue.as_of, pushbacks)

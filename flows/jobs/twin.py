@@ -1,5 +1,6 @@
 """The `twin` job. It hands the twin a network found on the training days."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,12 @@ from knockon.flows.options import Option, assignments
 from knockon.flows.period import Period
 from knockon.flows.progress import say
 from knockon.flows.session import Session
+from knockon.warehouse.errors import WrongCall
 
 if TYPE_CHECKING:
     from knockon.ml.results import JobResult
 
+_MOST_SET = {"demand": 5, "departures": 5, "arrivals": 5, "wind_mph": 231, "visibility_mi": 200, "atmap_score": 50}
 _MEASURES = {
     "Departure delay": "departure_delay",
     "Arrival delay": "arrival_delay",
@@ -63,6 +66,12 @@ class Twin(ForecastJob):
         ),
         no_schedule="No schedule is loaded for {slots} of the slots, so they assume the usual demand.",
     )
+
+    def check(self) -> None:
+        super().check()
+        for name, value in self.what_if.items():
+            if not 0 <= value <= (most := _MOST_SET.get(name, math.inf)):
+                raise WrongCall(f"--set {name} must be from 0 to {most:g}")
 
     @staticmethod
     def settings_model() -> type:

@@ -3,13 +3,15 @@
 import numpy as np
 import polars as pl
 
-from knockon.ml.copula.congestion import earlier_delays
+from knockon.ml.copula.model import LEARNED
 from knockon.ml.copula.reporting import FLIGHT_COLUMNS
 from knockon.ml.copula.scoring import LATE, Scorer
+from knockon.ml.copula.weather import WeatherModel, matched_difference
 from knockon.ml.results import FLIGHT_NAME, JobResult, UnusableInput
 
 
 def _at_both_ends(rain: float, thunder: float, wind: float, on_route: float = 0) -> dict[str, float]:
+    """Where the paper has thunder at a quarter of a cell's stations, the airport's own station is one of them."""
     weather = {"precipitation_mm": rain, "thunderstorm_pct": thunder, "wind_mph": wind}
     ends = {f"{end}_{measure}": value for end in ("origin", "dest") for measure, value in weather.items()}
     return ends | {"route_thunderstorm_pct": on_route}
@@ -18,9 +20,13 @@ def _at_both_ends(rain: float, thunder: float, wind: float, on_route: float = 0)
 PAPER_SCENARIOS = {
     "1 fair": _at_both_ends(0, 0, 10),
     "2 heavy rain": _at_both_ends(10, 0, 10),
-    "3 rain and thunder": _at_both_ends(10, 25, 10),
-    "4 rain, thunder and wind": _at_both_ends(10, 25, 30),
-    "5 and a storm on the way": _at_both_ends(10, 25, 30, on_route=25),
+    "3 rain and thunder": _at_both_ends(10, 100, 10),
+    "4 rain, thunder and wind": _at_both_ends(10, 100, 30),
+    "5 and a storm on the way": _at_both_ends(10, 100, 30, on_route=25),
+}
+SCENARIOS = {
+    "thunderstorm at origin": {"origin_thunderstorm_pct": 100.0},
+    "thunderstorm at destination": {"dest_thunderstorm_pct": 100.0},
 }
 
 
@@ -29,7 +35,8 @@ def score_planned(
 ) -> JobResult:
     """The copula joins the forecast's chances of each delay or more, which are margins × thresholds × flights."""
     below = np.maximum.accumulate(np.pad(1 - at_least, ((0, 0), (0, 1), (0, 0)), constant_values=1), axis=1)
-    scores = flights.select(FLIGHT_COLUMNS).hstack(scorer.score_at_once(flights, below))
+    encoded = scorer.encoded(flights.with_columns(**dict.fromkeys(LEARNED.values(), 0.0)))  # `below` takes their place.
+    scores = flights.select(FLIGHT_COLUMNS).hstack(scorer.chances(encoded, below))
     scores = scores.with_columns(split=pl.lit("forecast"))
     result = JobResult({"flight_delay_predictions": scores})
     late = scores[LATE[1]].to_numpy()
@@ -61,17 +68,14 @@ def try_scenarios(
     record: pl.DataFrame,
     history: pl.DataFrame,
 ) -> JobResult:
-    """`record` has the weather of all loaded flights and `is_lost`: whether each was cancelled or diverted.
-
-    `history` is a sample of all flights, from which the weather's effect on earlier delays is taken.
-    """
+    """`record` is as `matched_difference` takes it. `history` is a sample of all flights, for what follows the weather."""
     if not any(name in scorer.columns for values in scenarios.values() for name in values):
         raise UnusableInput(
             "The stored model has no weather terms. Load weather for the flights, and run `knockon copula` again."
         )
-    rows, unknown = [], {}
+    model, rows, unknown = WeatherModel(scorer, history), [], {}
     for name, values in {"as observed": {}, **scenarios}.items():
-        if name not in PAPER_SCENARIOS and (
+        if name not in PAPER_SCENARIOS | SCENARIOS and (
             unused := sorted(set(values) - set(scorer.encoder.means).union(scorer.columns))
         ):
             raise UnusableInput(
@@ -82,9 +86,11 @@ def try_scenarios(
             "route_thunderstorm_pct" in changes and name in PAPER_SCENARIOS
         ):  # The paper puts it in the route's third cell.
             changes["route_thunderstorm_pct"] *= pl.col("route_cells") >= 3
-        changes |= earlier_delays(history, values)
         alike = record.filter(_at_least_as_bad(values, record.columns)) if values else record
-        scores = scorer.score(flights.with_columns(**changes)).select(*LATE, "^expected_.*$").mean().row(0, named=True)
+        scores: dict[str, float | None] = {**model.chances(flights, changes)}
+        ends = [end for end in ("origin", "dest") if any(column.startswith(end) for column in values)]
+        is_rare = ends and len(alike) < len(record) / 4  # Fair weather is what the others are compared with.
+        matched = matched_difference(record, _at_least_as_bad(values, record.columns), ends) if is_rare else {}
         if missing := _not_modelled(values, scorer.columns):
             scores, unknown[name] = dict.fromkeys(scores), missing
         rows.append(
@@ -94,11 +100,22 @@ def try_scenarios(
                 **scores,
                 "alike_flights": len(alike),
                 "cancelled_or_diverted_share": alike["is_lost"].mean(),
+                **dict.fromkeys(("matched_arrival_late_change", "matched_cancelled_change")) | matched,
             }
         )
-    table = pl.DataFrame(rows, infer_schema_length=None)
+    table = pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
+    table = table.with_columns(arrival_late_change=pl.col(LATE[1]) - pl.col(LATE[1]).first())
     result = JobResult({"copula_scenarios": table})
-    result.find("scenarios", table.select("scenario", *LATE[:2], "alike_flights", "cancelled_or_diverted_share"))
+    result.find(
+        "scenarios",
+        table.select(
+            "scenario",
+            *LATE[:2],
+            "alike_flights",
+            "cancelled_or_diverted_share",
+            (pl.col("^.*_change$") * 100).name.replace("_change", "_points"),
+        ),
+    )
     for name, missing in unknown.items():
         result.find("not_modelled", scenario=name, term=missing)
     if unseen := table.filter(pl.col(LATE[1]).is_not_null(), alike_flights=0)["scenario"].to_list():

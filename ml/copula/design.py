@@ -27,6 +27,11 @@ def columns_of(terms: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(match[1] or match[2] for term in terms if term != CONSTANT for match in _factors(term)))
 
 
+def evenly(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """At most so many, evenly spaced, so that every day and airport has its share."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
 def _factors(term: str) -> list[re.Match[str]]:
     matches = [_FACTOR.fullmatch(factor.strip()) for factor in term.split("*")]
     if not all(matches):
@@ -55,9 +60,11 @@ class Encoder:
         return _number(name).fill_null(self.means[name])
 
     def flights(self, rows: pl.DataFrame, names: list[str]) -> Flights:
-        terms = np.empty((len(names), len(rows)), dtype=np.float32)
-        for index, name in enumerate(names):
-            terms[index] = rows.select(self.expression(name).cast(pl.Float32)).to_series().to_numpy()
+        columns = rows.select(
+            *(self.expression(name).cast(pl.Float32).alias(str(i)) for i, name in enumerate(names)),
+            pl.first().alias("_"),
+        )
+        terms = columns.drop("_").to_numpy(order="fortran", writable=True).T
         delays = [rows[f"{margin}_lateness_min"].fill_null(0).to_numpy() for margin in MARGINS]
         clusters = rows["cluster"].to_numpy() if "cluster" in rows.columns else np.zeros(len(rows), dtype=int)
         return Flights(names, terms, bins_of(np.array(delays)), clusters)
@@ -75,7 +82,9 @@ def learn_encoder(rows: pl.DataFrame, terms: list[str]) -> Encoder:
     encoder, least = Encoder({}, {}, {}, {CONSTANT: [CONSTANT]}), max(_LEAST_FLIGHTS, _LEAST_SHARE * len(rows))
     for term in (term for term in terms if term != CONSTANT):
         columns = rows.select(columns_of([term]))
-        column = next((column for column in columns if column.dtype == pl.String), columns.to_series())
+        column = next(
+            (column for column in columns if column.dtype in (pl.String, pl.Categorical)), columns.to_series()
+        )
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             encoder.means[term] = rows.select(_number(term).mean()).item() or 0.0
             is_often_unknown = "*" not in term and least <= column.null_count() <= len(rows) - least
@@ -124,7 +133,7 @@ def choose_terms(rows: pl.DataFrame, terms: Terms, encoder: Encoder) -> Design:
     wanted = terms.model_dump(exclude={"shared", "thresholds"})
     wanted |= {f"{margin}_{index}": terms.thresholds for margin in MARGINS for index in MARGIN_INDICES[2:]}
     everything = list(dict.fromkeys(name for names in encoder.expansions.values() for name in names))
-    sample = encoder.flights(rows.sample(min(len(rows), 200_000), seed=0), everything).terms.astype(float)
+    sample = encoder.flights(rows.sample(min(len(rows), 100_000), seed=0), everything).terms.astype(float)
     gram = sample @ sample.T
     dropped = {term: "constant" for term, names in encoder.expansions.items() if not names}
     equations = {}

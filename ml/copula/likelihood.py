@@ -27,6 +27,14 @@ def bins_of(delay_min: np.ndarray) -> np.ndarray:
     return np.searchsorted(THRESHOLDS_MIN, delay_min, side="right").astype(np.int8)
 
 
+def indices_of(chances: np.ndarray) -> np.ndarray:
+    """The five indices that give a margin these chances of its bins, which are bins × flights."""
+    chances = np.maximum(chances.astype(float), 1e-6)
+    z = np.log(np.cumsum(chances, axis=0)[:-1] / np.cumsum(chances[::-1], axis=0)[-2::-1])
+    scale, gaps = _SPAN / (z[-1] - z[0]), np.log(np.diff(z, axis=0) / _GAPS)
+    return np.vstack([THRESHOLDS_MIN[0] - z[0] * scale, np.log(scale), gaps[:-1] - gaps[-1]])
+
+
 class Margin:
     """A grouped ordered logit: the chance of a delay below each end of a flight's bin."""
 

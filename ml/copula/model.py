@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,11 @@ from knockon.ml.parallel import in_parallel
 
 MARGINS = ("departure", "arrival")
 CONSTANT = "constant"
+# Each margin's equations, with the term that stands for a network's answer to it.
+LEARNED = {
+    equation: f"learned_{equation}"
+    for equation in (f"{margin}_{index}".removesuffix("_location") for margin in MARGINS for index in MARGIN_INDICES)
+}
 _CHUNK = 12_000
 
 
@@ -58,7 +64,7 @@ class Model:
     @cached_property
     def _equations(self) -> list[tuple[str, str | None]]:
         """What each index is: an equation, and for a random one its term."""
-        fixed = [f"{m}_{index}".removesuffix("_location") for m in MARGINS[: self.margins] for index in MARGIN_INDICES]
+        fixed = list(LEARNED)[: WIDTH * self.margins]
         fixed += [] if self.family == INDEPENDENT else ["dependence"]
         random = [place for p in self.parameters for place in p.places if place[0].endswith("_random")]
         return [*((name, None) for name in fixed), *random]
@@ -143,17 +149,23 @@ class Model:
         to_parameters = np.eye(len(values))[parameter]
         return to_parameters.T @ sum(self._chunks(values, flights, work)) @ to_parameters
 
-    def cluster_scores(self, values: np.ndarray, flights: Flights) -> np.ndarray:
-        """Clusters × parameters: each cluster's part of the gradient."""
+    def cluster_scores(self, values: np.ndarray, flights: Flights) -> tuple[float, np.ndarray]:
+        """The log-likelihood, and clusters × parameters of each cluster's part of its gradient."""
         index, row, parameter = self._entries(flights.names)
 
-        def work(rows: slice, terms: np.ndarray, *arguments: Any) -> tuple[np.ndarray, np.ndarray]:
-            slopes, clusters = self.likelihood.log_chance(*arguments)[1], flights.clusters[rows]
+        def work(rows: slice, terms: np.ndarray, *arguments: Any) -> tuple[np.ndarray, ...]:
+            (logs, slopes), clusters = self.likelihood.log_chance(*arguments), flights.clusters[rows]
             starts = np.flatnonzero(np.diff(clusters, prepend=-1))
-            return clusters[starts], np.add.reduceat(slopes[index] * terms[row], starts, axis=1).T
+            if len(starts) > len(clusters) / 100:
+                sums = np.add.reduceat(slopes[index] * terms[row], starts, axis=1).T
+            else:  # For a few large clusters, a product of matrices is several times quicker.
+                parts = (slice(*ends) for ends in pairwise([*starts, None]))
+                sums = np.array([(slopes[:, part] @ terms[:, part].T)[index, row] for part in parts])
+            return logs.sum(keepdims=True), clusters[starts], sums
 
-        clusters, sums = (np.concatenate(part) for part in zip(*self._chunks(values, flights, work), strict=True))
-        return np.add.reduceat(sums, np.flatnonzero(np.diff(clusters, prepend=-1))) @ np.eye(len(values))[parameter]
+        logs, clusters, sums = (np.concatenate(part) for part in zip(*self._chunks(values, flights, work), strict=True))
+        scores = np.add.reduceat(sums, np.flatnonzero(np.diff(clusters, prepend=-1))) @ np.eye(len(values))[parameter]
+        return logs.sum(), scores
 
     def cells(self, values: np.ndarray, flights: Flights, below: np.ndarray | None = None) -> np.ndarray:
         """Departure bins × arrival bins × flights. `below`, as `Likelihood.joined` takes it, stands for the margins."""

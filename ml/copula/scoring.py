@@ -8,7 +8,7 @@ import polars as pl
 
 from knockon.ml.copula.design import Encoder, columns_of
 from knockon.ml.copula.likelihood import BINS, FIRST_LATE_BIN, THRESHOLDS_MIN
-from knockon.ml.copula.model import MARGINS, Model, Parameter
+from knockon.ml.copula.model import MARGINS, Flights, Model, Parameter
 
 BIN_NAMES = ["under_5", *(f"{THRESHOLDS_MIN[i]:g}_to_{THRESHOLDS_MIN[i + 1]:g}" for i in range(BINS - 2)), "60_plus"]
 LATE = ("departure_late_probability", "arrival_late_probability", "both_late_probability")
@@ -42,10 +42,13 @@ class Scorer:
         return columns_of(term for term, names in self.encoder.expansions.items() if set(names) & set(self.names))
 
     def score(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat(self.score_at_once(batch) for batch in rows.iter_slices(_BATCH))
+        return pl.concat(self.chances(self.encoded(batch)) for batch in rows.iter_slices(_BATCH))
 
-    def score_at_once(self, rows: pl.DataFrame, below: np.ndarray | None = None) -> pl.DataFrame:
-        cells = self.model.cells(np.array(self.values), self.encoder.flights(rows, self.names), below)
+    def encoded(self, rows: pl.DataFrame) -> Flights:
+        return self.encoder.flights(rows, self.names)
+
+    def chances(self, flights: Flights, below: np.ndarray | None = None) -> pl.DataFrame:
+        cells = self.model.cells(np.array(self.values), flights, below)
         columns = {"both_late_probability": cells[FIRST_LATE_BIN:, FIRST_LATE_BIN:].sum(axis=(0, 1))}
         for margin, chances, means in zip(MARGINS, (cells.sum(axis=1), cells.sum(axis=0)), self.bin_means, strict=True):
             columns[f"{margin}_late_probability"] = chances[FIRST_LATE_BIN:].sum(axis=0)

@@ -32,9 +32,6 @@ class Terms(JobSettings):
     def over(self, defaults: "Terms") -> "Terms":
         return defaults.model_copy(update=self.model_dump(exclude_unset=True))
 
-    def without_products(self) -> "Terms":
-        return Terms(**{name: [term for term in terms if "*" not in term] for name, terms in self.model_dump().items()})
-
     def used(self) -> list[str]:
         return list(dict.fromkeys(term for terms in self.model_dump(exclude={"shared"}).values() for term in terms))
 
@@ -52,6 +49,15 @@ _TRIP = ["ln(distance_mi)", "carrier", "weekday", "season"]
 _ORIGIN_WEATHER = [f"origin_{measure}" for measure in WEATHER]
 _ROUTE_WEATHER = ["route_precipitation_mm", "route_thunderstorm_pct", "route_wind_mph", "route_unknown_share"]
 
+
+def _weather_at(end: str) -> list[str]:
+    """The first millimetres of rain count most. The cell tells of storms nearby and in the last hours."""
+    return [
+        *(f"{end}_wind_mph", f"ln({end}_precipitation_mm)", f"{end}_thunderstorm_pct", f"ln({end}_visibility_mi)"),
+        *(f"ln({end}_cell_precipitation_mm)", f"ln({end}_cell_thunderstorm_pct)"),
+    ]
+
+
 _PADDING = ["block_slack_min", "route_recent_block_delay_min"]  # Beyond the paper: how generous the schedule is.
 
 EXPLAIN = Terms(
@@ -59,17 +65,26 @@ EXPLAIN = Terms(
         "origin_scheduled_departures",
         "origin_gate_departure_delay_min",
         *_TRIP,
-        *_ORIGIN_WEATHER,
+        *_weather_at("origin"),
         "origin_region",
         "departure_period",
     ],
     arrival=[
         *("dest_scheduled_arrivals", "dest_gate_arrival_delay_min", "origin_gate_departure_delay_min", *_TRIP),
-        *(*(f"dest_{measure}" for measure in WEATHER), *_ROUTE_WEATHER, "dest_region", "arrival_period"),
+        *(*_weather_at("origin"), *_weather_at("dest"), "dest_region", "arrival_period"),
+        *(*(f"ln({column})" for column in _ROUTE_WEATHER[:2]), *_ROUTE_WEATHER[2:]),
         *_PADDING,
     ],
-    departure_scale=["departure_period", "origin_region", "ln(origin_gate_departure_delay_min)"],
-    arrival_scale=["arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)", *_PADDING],
+    departure_scale=[
+        "departure_period",
+        "origin_region",
+        "ln(origin_gate_departure_delay_min)",
+        "origin_thunderstorm_pct",
+    ],
+    arrival_scale=[
+        *("arrival_period", "ln(distance_mi)", "ln(dest_gate_arrival_delay_min)", *_PADDING),
+        *("origin_thunderstorm_pct", "dest_thunderstorm_pct"),
+    ],
     dependence=[
         "season",
         "ln(distance_mi)",
@@ -80,7 +95,6 @@ EXPLAIN = Terms(
         "ln(dest_gate_arrival_delay_min)",
         *_PADDING,
     ],
-    shared=list(WEATHER[:3]),
 )
 
 AS_PUBLISHED = Terms(
@@ -110,15 +124,6 @@ _AT_ORIGIN = [
 ]
 _AT_DEST = ["dest_recent_delay_min", "dest_overdue_arrivals", "dest_recent_arrivals", "dest_day_delay_min"]
 _ON_ROUTE = ["route_recent_block_delay_min", "route_recent_departure_delay_min", "route_recent_taxi_min"]
-# Once its aircraft is late, a flight has no slack left, and everything else counts differently.
-_WITH_A_LATE_AIRCRAFT = [
-    f"{lateness}*{condition}"
-    for lateness in ("inbound_shortfall_min>-10", "inbound_shortfall_min>10", "inbound_delay_min>0")
-    for condition in (
-        *("origin_recent_taxi_min", "ln(dest_overdue_arrivals)", "ln(origin_recent_delay_min)"),
-        *("ln(inbound_ground_min)", "ln(distance_mi)", "route_recent_block_delay_min"),
-    )
-]
 _KNOWN_AT_DEPARTURE = [
     *_ON_ROUTE,
     *(f"inbound_ground_min>{knot}" for knot in (20, 30, 45, 70)),
@@ -138,7 +143,6 @@ _KNOWN_AT_DEPARTURE = [
     *_TRIP[:3],
     "block_slack_min",
     "departure_period",
-    *_WITH_A_LATE_AIRCRAFT,
 ]
 _SPREAD = [
     *_ON_ROUTE,
@@ -151,7 +155,6 @@ _SPREAD = [
     "origin_recent_taxi_min",
     "block_slack_min",
     *_TRIP[:2],
-    *_WITH_A_LATE_AIRCRAFT[:12],
 ]
 
 PREDICT = Terms(
@@ -173,6 +176,7 @@ SCHEDULE_COLUMNS = frozenset(
         "dest",
         "origin_region",
         "dest_region",
+        "departure_hour",
         "departure_period",
         "arrival_period",
         "weekday",

@@ -1,5 +1,6 @@
 """Scores a forecaster on its test days, and turns forecasts into rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from knockon.ml.forecasting import intervals
-from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster
+from knockon.ml.forecasting.forecaster import DEFAULT, LAST, USUAL, Forecaster
 from knockon.ml.forecasting.samples import Samples, Timeline
 from knockon.ml.results import JobResult
 
 _LEAST_RECENT_ERRORS = 50
+_BASELINES = {USUAL: "the usual value at that hour", LAST: "the last value seen"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Forecasts:
     samples: Samples
     predicted: dict[str, np.ndarray]
     bounds: np.ndarray  # The default's.
+    validation: Samples | None = None  # Those before the test days.
 
     def rows(self, timeline: Timeline, split: str, chosen: np.ndarray, models: list[str] | None = None) -> pl.DataFrame:
         """A row for each model and each chosen sample, horizon and measure. `member` and `measure` are indices."""
@@ -58,10 +61,17 @@ def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, timeli
         "validation_quantiles": intervals.recent_quantiles(later, misses, test_start, step_min).tolist(),
         "quantiles": intervals.recent_quantiles(later, misses, end + 10**6, step_min).tolist(),
     }
-    return Forecasts(later.take(is_test), {name: values[is_test] for name, values in predicted.items()}, bounds)
+    return Forecasts(
+        later.take(is_test),
+        {name: values[is_test] for name, values in predicted.items()},
+        bounds,
+        later.between(0, test_start),
+    )
 
 
-def forecast(forecaster: Forecaster, samples: Samples, earlier: Samples, timeline: Timeline) -> Forecasts:
+def forecast(
+    forecaster: Forecaster, samples: Samples, earlier: Samples, timeline: Timeline, unchanged: Samples | None = None
+) -> Forecasts:
     """The intervals come from the model's errors on the `earlier` samples that it did not learn from."""
     notes, issue = forecaster.notes, int(samples.issue[0])
     unseen_from, tested_until = (np.datetime64(notes.get(name, "1900")) for name in ("unseen_from", "tested_until"))
@@ -72,7 +82,7 @@ def forecast(forecaster: Forecaster, samples: Samples, earlier: Samples, timelin
         misses = intervals.relative_misses(earlier, forecaster.predict(earlier)[DEFAULT])
         recent = intervals.recent_quantiles(earlier, misses, issue, timeline.step_min, _LEAST_RECENT_ERRORS)
         quantiles = np.where(np.isnan(recent), quantiles, recent)
-    predicted = forecaster.predict(samples)
+    predicted = forecaster.predict(samples, unchanged)
     return Forecasts(samples, predicted, intervals.bounds(predicted[DEFAULT], quantiles, forecaster.scales["least"]))
 
 
@@ -83,5 +93,25 @@ def coming(table: pl.DataFrame, as_of: datetime, count: int, zone: str) -> pl.Da
     return table.filter(start >= as_of).filter(start.rank("dense") <= count).with_columns(slot_start_local=local)
 
 
-def describe_default(result: JobResult, forecaster: Forecaster, coverage: float) -> None:
+def describe_default(
+    result: JobResult, forecaster: Forecaster, test: Forecasts, coverage: float, measures: Sequence[str], step_min: int
+) -> None:
+    """What is served, and the errors on validation days that chose it. Without `measures` there is one, with no name."""
     result.find("default", blend=forecaster.blends[0], coverage=coverage)
+    validation = test.validation
+    assert validation is not None
+    for model, predicted in forecaster.predict(validation).items():
+        errors = np.ma.masked_invalid(np.abs(predicted - validation.target)).mean(axis=0).filled(np.nan)
+        for (horizon, measure), error in np.ndenumerate(errors):
+            part = " ".join([*measures[measure : measure + 1], f"{(horizon + 1) * step_min} min"])
+            result.measure(model, "validation", part, mae_min=error)
+    describe_fallbacks(result, forecaster, measures, step_min)
+
+
+def describe_fallbacks(result: JobResult, forecaster: Forecaster, measures: Sequence[str], step_min: int) -> None:
+    won: dict[tuple[int, str], list[int]] = {}
+    for horizon, measure, baseline in forecaster.fallbacks:
+        won.setdefault((measure, baseline), []).append((horizon + 1) * step_min)
+    for (measure, baseline), minutes in sorted(won.items()):
+        name = measures[measure].replace("_", " ") if measures else "taxi-out"
+        result.find("baseline_won", measure=name, baseline=_BASELINES[baseline], horizons_min=minutes)

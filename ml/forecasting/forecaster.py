@@ -16,7 +16,7 @@ from knockon.ml.forecasting.training import Tensors, train
 
 DEFAULT, LIGHTGBM, USUAL, LAST = "default", "lightgbm", "hour_median", "persistence"
 _MOST_TREE_ROWS = 50_000
-_BOOSTING = {
+BOOSTING = {
     "objective": "l1",
     "learning_rate": 0.06,
     "feature_fraction": 0.4,
@@ -38,24 +38,36 @@ class Plan:
     is_squared: bool = False  # Squared error, as in the papers, in place of absolute error.
     # How much better than the blends one model must be on validation days to be the default alone.
     lead_to_stand_alone: float = 0
-    # How many of the `past` and `ahead` inputs LightGBM gets, if not all; (0, 0) leaves it out.
-    tree_inputs: tuple[int | None, int | None] = (None, None)
+    has_trees: bool = True
 
 
 @dataclass
 class Forecaster:
     scales: dict[str, list]
-    tree_inputs: tuple[int | None, int | None]
     shape: dict[str, Any]
+    # How many of the `past` and `ahead` inputs LightGBM has. In a twin that version 0.1.0 stored, that is not all.
+    tree_inputs: tuple[int | None, int | None] = (None, None)
     networks: dict[str, torch.nn.Module] = field(default_factory=dict)
     trees: list[lightgbm.Booster] = field(default_factory=list)
     blends: list[dict[str, float]] = field(
         default_factory=list
     )  # For each measure, the default's weight on each model.
+    # Each horizon and measure at which a baseline beat that on validation days, with the baseline that is served.
+    fallbacks: list[tuple[int, int, str]] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)  # What the job needs to build its samples again.
 
-    def predict(self, samples: Samples) -> dict[str, np.ndarray]:
-        """Every model's samples × horizons × measures."""
+    def predict(self, samples: Samples, unchanged: Samples | None = None) -> dict[str, np.ndarray]:
+        """Every model's samples × horizons × measures.
+
+        A baseline ignores a what-if. Given the `unchanged` samples, it moves by as much as the learned models do.
+        """
+        found = self._learned(samples)
+        response = found[DEFAULT] - self._learned(unchanged)[DEFAULT] if unchanged else np.zeros(samples.usual.shape)
+        for horizon, measure, baseline in self.fallbacks:
+            found[DEFAULT][:, horizon, measure] = (found[baseline] + response)[:, horizon, measure]
+        return {name: np.maximum(values, self.scales["least"]) for name, values in found.items()}
+
+    def _learned(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs, scale = self.inputs(samples), np.array(self.scales["target"])
         last = np.broadcast_to(samples.last[:, None], samples.usual.shape)
         found = {kind: samples.usual + _run(network, inputs)[0] * scale for kind, network in self.networks.items()}
@@ -67,7 +79,7 @@ class Forecaster:
         found |= {USUAL: samples.usual, LAST: np.where(np.isnan(last), samples.usual, last)}
         if self.blends:
             found[DEFAULT] = np.stack([_blend(found, blend)[..., m] for m, blend in enumerate(self.blends)], axis=2)
-        return {name: np.maximum(values, self.scales["least"]) for name, values in found.items()}
+        return found
 
     def class_chances(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs = self.inputs(samples)
@@ -131,9 +143,7 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
         "ahead": training.ahead.shape[2],
         "demands": training.demand.shape[2],
     }
-    forecaster = Forecaster(
-        scales, plan.tree_inputs, sizes | {"measures": training.target.shape[2], "width": plan.width}
-    )
+    forecaster = Forecaster(scales, sizes | {"measures": training.target.shape[2], "width": plan.width})
     tensors = [_with_targets(forecaster, samples) for samples in (training, validation)]
 
     def loss(network: torch.nn.Module, batch: Tensors) -> torch.Tensor:
@@ -157,12 +167,13 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
             seed=plan.seed * 100 + number,
             batch=batch,
         )
-    if plan.tree_inputs != (0, 0):
+    if plan.has_trees:
         say("Training LightGBM")
         forecaster.trees = [
             _boost(forecaster, training, validation, m, plan.seed) for m in range(training.target.shape[2])
         ]
     forecaster.blends = _choose_blends(forecaster.predict(validation), validation.target, plan)
+    forecaster.fallbacks = _lost_to_baselines(forecaster.predict(validation), validation.target)
     return forecaster
 
 
@@ -201,7 +212,7 @@ def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measu
 
     stop = lightgbm.early_stopping(30, verbose=False)
     return lightgbm.train(
-        _BOOSTING | {"seed": seed}, dataset(training), 500, valid_sets=[dataset(validation)], callbacks=[stop]
+        BOOSTING | {"seed": seed}, dataset(training), 500, valid_sets=[dataset(validation)], callbacks=[stop]
     )
 
 
@@ -211,9 +222,18 @@ def _blend(found: dict[str, np.ndarray], weights: dict[str, float]) -> np.ndarra
 
 def _choose_blends(found: dict[str, np.ndarray], target: np.ndarray, plan: Plan) -> list[dict[str, float]]:
     """Each model alone, or the networks' mean with some LightGBM. Validation days are too few to fit free weights."""
-    options = [{name: 1.0} for name in found]
+    options = [{name: 1.0} for name in found if name not in (USUAL, LAST)]
+    alone = len(options)
     for share in (0, 0.25, 0.5) if LIGHTGBM in found else (0,):
         options.append(dict.fromkeys(plan.kinds, (1 - share) / len(plan.kinds)) | ({LIGHTGBM: share} if share else {}))
+    # With few days to learn from, the models do better for being drawn towards the usual value.
+    options.append({name: weight * 2 / 3 for name, weight in options[-1].items()} | {USUAL: 1 / 3})
     misses = np.array([np.nansum(np.abs(_blend(found, option) - target), axis=(0, 1)) for option in options])
-    misses[: len(found)] *= 1 + plan.lead_to_stand_alone
+    misses[:alone] *= 1 + plan.lead_to_stand_alone
     return [options[index] for index in misses.argmin(axis=0)]
+
+
+def _lost_to_baselines(found: dict[str, np.ndarray], target: np.ndarray) -> list[tuple[int, int, str]]:
+    names = (DEFAULT, USUAL, LAST)
+    best = np.array([np.nansum(np.abs(found[name] - target), axis=0) for name in names]).argmin(axis=0)
+    return [(int(horizon), int(measure), names[best[horizon, measure]]) for horizon, measure in np.argwhere(best > 0)]

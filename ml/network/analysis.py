@@ -15,8 +15,10 @@ _CHAINS_A_LENGTH = 20
 def as_graph(edges: pl.DataFrame, count: int) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(range(count))
-    for cause, effect, strength, lag in edges.select("cause", "effect", "strength", "lag_steps").iter_rows():
-        graph.add_edge(cause, effect, weight=abs(strength), lag=lag)
+    for cause, effect, strength, lag, minutes in edges.select(
+        "cause", "effect", "strength", "lag_steps", "spread_delay_min"
+    ).rows():
+        graph.add_edge(cause, effect, weight=abs(strength), lag=lag, minutes=minutes or 0)
     return graph
 
 
@@ -33,6 +35,12 @@ def describe_airports(graph: nx.DiGraph, series: Series, seed: int) -> pl.DataFr
             "out_degree": [degree for _, degree in graph.out_degree],
             "in_strength": [float(total) for _, total in graph.in_degree(weight="weight")],
             "out_strength": [float(total) for _, total in graph.out_degree(weight="weight")],
+            "received_delay_min": [float(total) for _, total in graph.in_degree(weight="minutes")]
+            if series.is_airports
+            else None,
+            "spread_delay_min": [float(total) for _, total in graph.out_degree(weight="minutes")]
+            if series.is_airports
+            else None,
             "betweenness": [betweenness[node] for node in graph],
             "community": pl.Series([community.get(node) for node in graph], dtype=pl.Int32),
             "flights_a_day": series.volume / series.days if series.is_airports else None,

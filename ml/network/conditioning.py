@@ -5,31 +5,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from knockon.ml.network.drivers import Drivers
 from knockon.ml.network.series import Series
 
 # With fewer airports than this, a cause is so much of the network's mean that it must be left out of it.
 FEW_AIRPORTS = 30
-_MOST_DRIVERS = 8
 
 Parent = tuple[int, int]  # A series and a lag.
-
-
-@dataclass(frozen=True)
-class Drivers:
-    """Hidden series that many others share: `shocks @ loadings` estimates them."""
-
-    shocks: np.ndarray
-    loadings: np.ndarray
-
-    @property
-    def count(self) -> int:
-        return self.loadings.shape[1]
 
 
 @dataclass
 class Residuals:
     values: np.ndarray
     with_shared: np.ndarray  # Only the parents are taken out.
+    with_present: np.ndarray  # All is taken out but the drivers' present.
+    slopes: dict[tuple[int, int], float] = field(default_factory=dict)  # For (cause, effect), summed over the lags.
     # For (cause, effect): the effect's residual when that cause is left out of its conditions.
     without_cause: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)
 
@@ -52,7 +42,8 @@ def residuals(
     padded[:, max_lag:] = values.T
     total = padded.sum(axis=0)
     estimates = None if drivers is None else drivers.shocks @ drivers.loadings
-    result = Residuals(np.zeros((steps, count), order="F"), np.zeros((steps, count), order="F"))
+    empty = np.zeros((steps, count), order="F")
+    result = Residuals(empty, empty.copy("F"), empty.copy("F"))
     is_few = series.is_airports and count < FEW_AIRPORTS
     # Where the mean's past would hide a cause, only its present is taken out until that cause can be left out of it.
     mean_lags = range((1 if is_few else max_lag + 1) if series.is_airports else 0)
@@ -64,15 +55,25 @@ def residuals(
             columns += _at_lags(
                 series.weather[:, effect], rows - max_lag, range(0, 3 * series.day // 24, series.day // 24)
             )
+        present = slice(0)
         if drivers is not None and estimates is not None:
-            others = estimates - np.outer(drivers.shocks[:, effect], drivers.loadings[effect])
-            columns += _at_lags(others, rows - max_lag, range(max_lag + 1))
+            family = drivers.families == drivers.families[effect]
+            others = estimates - drivers.shocks[:, family] @ drivers.loadings[family]
+            present = slice(len(columns), len(columns) + drivers.count)
+            columns += _at_lags(others, rows - max_lag, [0]) + _at_lags(
+                drivers.levels, rows - max_lag, range(1, max_lag + 1)
+            )
         rest = total - padded[effect]
         mean = [rest[rows - lag] for lag in mean_lags]
         weights, target = series.weights[rows - max_lag, effect], padded[effect, rows]
         fit = _Regression(columns + mean, weights, target)
         result.values[rows - max_lag, effect], coefficients = fit.residual()
         result.with_shared[rows - max_lag, effect] = target - coefficients[: len(links)] @ fit.design[: len(links)]
+        result.with_present[rows - max_lag, effect] = (
+            result.values[rows - max_lag, effect] + coefficients[present] @ fit.design[present]
+        )
+        for (cause, _), slope in zip(links, coefficients, strict=False):
+            result.slopes[cause, effect] = result.slopes.get((cause, effect), 0) + slope
         if not leave_out_causes:
             continue
         for cause in (set(range(count)) if is_few else {cause for cause, _ in links}) - {effect}:
@@ -83,16 +84,6 @@ def residuals(
             result.without_cause[cause, effect] = np.zeros(steps)
             result.without_cause[cause, effect][rows - max_lag] = fit.residual(left_out)[0]
     return result
-
-
-def find_drivers(shocks: np.ndarray) -> Drivers | None:
-    """The principal components that stand clear of what independent series would give (Marchenko-Pastur)."""
-    steps, count = shocks.shape
-    shocks = shocks / np.maximum(shocks.std(axis=0), 1e-12)
-    variances, components = np.linalg.eigh(shocks.T @ shocks / steps)
-    clear = int((variances > 1.05 * (1 + np.sqrt(count / steps)) ** 2).sum())
-    found = min(clear, _MOST_DRIVERS, count // 3)
-    return Drivers(shocks, components[:, -found:]) if found else None
 
 
 def _at_lags(columns: np.ndarray, rows: np.ndarray, lags: Iterable[int]) -> list[np.ndarray]:

@@ -8,16 +8,15 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from knockon.ml.geography import block_time_min, distances_mi
 from knockon.ml.network import analysis, pcmci_discovery
-from knockon.ml.network.conditioning import residuals
+from knockon.ml.network.effects import compare_periods, effects_in_minutes
 from knockon.ml.network.nonlinear import NonlinearTest, nonlinear_p_values
 from knockon.ml.network.placebo import make_placebo, placebo_count
-from knockon.ml.network.series import Series, lagged
+from knockon.ml.network.series import Series
 from knockon.ml.network.settings import NetworkSettings
 from knockon.ml.network.significance import Discovery, recurrence
 from knockon.ml.network.summary import summarise
-from knockon.ml.results import JobResult
+from knockon.ml.results import JobResult, UnusableInput
 
 
 @dataclass(frozen=True)
@@ -29,22 +28,17 @@ class Recipe:
     nonlinear: NonlinearTest | None = None
 
 
-@dataclass(frozen=True)
-class Geography:
-    """What is known of the airports besides their delays. Discovery never sees it: it is the independent check."""
-
-    airports: pl.DataFrame  # airport, latitude, longitude
-    routes: pl.DataFrame  # cause, effect, route_flights, carried_delay_min
-
-
 def find_network(
     series: Series,
     settings: NetworkSettings,
     recipe: Recipe,
-    geography: Geography | None = None,
+    routes: pl.DataFrame | None = None,
     say: Callable[[str], None] = lambda progress: None,
 ) -> JobResult:
-    """The links along which delay spreads, one row per pair, with what was dropped and how far to trust the rest."""
+    """The links along which delay spreads, one row per pair, with what was dropped and how far to trust the rest.
+
+    `routes` has the flights and the carried delay of each pair. Discovery never sees them: they are the independent check.
+    """
     result = JobResult()
     if shortfall := series.shortfall():
         result.measure(recipe.method, edges=0)
@@ -53,18 +47,21 @@ def find_network(
     random = np.random.default_rng(recipe.seed)
     say(f"Finding links among {series.count} series with {recipe.method.upper()}")
     run = _run_pcmci if recipe.method == "pcmci" else _run_dtcn
-    found, placebo_edges = run(result, series, settings, recipe, geography, say)
+    found, placebo_edges = run(result, series, settings, recipe, say)
 
+    max_lag = settings.max_lag(series.step_min, series.is_airports)
     edges = found.edges.with_columns(
-        effect_per_10_min=_effects(series, found.edges, settings),
+        *effects_in_minutes(series, found.edges, max_lag),
         recurrence=pl.Series(recurrence(found, random), dtype=pl.Float64) if found.evidence is not None else None,
     )
-    edges = edges.sort(pl.col("strength").abs(), descending=True, maintain_order=True)
+    edges = edges.sort(
+        "spread_delay_min", pl.col("strength").abs(), descending=True, nulls_last=True, maintain_order=True
+    )
     if recipe.nonlinear:
         say(f"Testing the strongest links with {recipe.nonlinear.upper()}")
         edges = edges.with_columns(nonlinear_p_value=_nonlinear(series, edges, settings, recipe))
-    if geography is not None:
-        edges = edges.with_columns(is_direct=_indirect_reasons(series, edges, geography).is_null())
+    if series.flight_min is not None:
+        edges = edges.with_columns(is_direct=_indirect_reasons(series, edges).is_null())
 
     graph = analysis.as_graph(edges, series.count)
     result.tables["network_airports"] = analysis.describe_airports(graph, series, recipe.seed)
@@ -72,14 +69,44 @@ def find_network(
         result.tables["network_shape"] = analysis.compare_with_random(graph, random)
         result.tables["network_chains"] = analysis.strongest_chains(graph, series)
     edges = _named(edges, series).with_columns(method=pl.lit(recipe.method))
-    if geography is not None:
-        edges = edges.join(geography.routes, ["cause", "effect"], "left", maintain_order="left")
+    if routes is not None:
+        edges = edges.join(routes, ["cause", "effect"], "left", maintain_order="left")
         edges = edges.with_columns(pl.col("route_flights").fill_null(0))
     result.tables["causal_edges"] = edges.with_columns(
         period_start_utc=series.time_of(pl.lit(0)), period_end_utc=series.time_of(pl.lit(len(series.values)))
     )
     result.tables["edge_candidates"] = _named(found.pairs.drop_nulls("dropped_by"), series).drop("lag_min")
-    summarise(result, series, recipe.method, placebo_edges, None if geography is None else geography.routes)
+    summarise(result, series, recipe.method, placebo_edges, routes)
+    return result
+
+
+def find_and_compare(
+    before: Series,
+    after: Series,
+    settings: NetworkSettings,
+    recipe: Recipe,
+    routes: pl.DataFrame,
+    say: Callable[[str], None],
+) -> JobResult:
+    """The second period's network, and a table of how it differs from the other's."""
+    for series in (before, after):
+        if shortfall := series.shortfall():
+            raise UnusableInput(f"One of the two periods has too little data to compare: {shortfall}.")
+    other, result = (find_network(series, settings, recipe, routes, say) for series in (before, after))
+    periods = ((before, other.tables["causal_edges"]), (after, result.tables["causal_edges"]))
+    changes = compare_periods(*periods, settings.max_lag(after.step_min, after.is_airports))
+    result.add("network_changes", changes)
+    is_clear = (pl.col("change_lower_per_10_min") > 0) | (pl.col("change_upper_per_10_min") < 0)
+    result.find(
+        "compared",
+        changes.filter(is_clear).head(10),
+        links=len(periods[0][1]),
+        shared=changes.filter("is_found_before", "is_found_after").height,
+        clear=changes.filter(is_clear).height,
+        total=len(changes),
+    )
+    if any(found.kind == "untrusted" for found in other.findings):
+        result.find("other_untrusted")
     return result
 
 
@@ -88,7 +115,6 @@ def _run_pcmci(
     series: Series,
     settings: NetworkSettings,
     recipe: Recipe,
-    geography: Geography | None,
     say: Callable[[str], None],
 ) -> tuple[Discovery, float | None]:
     discover = pcmci_discovery.discover_as_published if recipe.as_published else pcmci_discovery.discover
@@ -107,7 +133,6 @@ def _run_dtcn(
     series: Series,
     settings: NetworkSettings,
     recipe: Recipe,
-    geography: Geography | None,
     say: Callable[[str], None],
 ) -> tuple[Discovery, float | None]:
     from knockon.ml.network.dtcn import discovery, forecasting
@@ -123,8 +148,8 @@ def _run_dtcn(
 
     def discover(data: Series) -> tuple[Discovery, discovery.Fit]:
         found, model = discovery.discover(data, settings, np.random.default_rng(recipe.seed), recipe.as_published)
-        if recipe.as_published and geography is not None:
-            found = found.without(_indirect_reasons(data, found.edges, geography))
+        if recipe.as_published and data.flight_min is not None:
+            found = found.without(_indirect_reasons(data, found.edges))
         if not (recipe.as_published or data.is_airports):
             found = found.without(pcmci_discovery.traces_of_drivers(data, settings, found.edges))
         return found, model
@@ -151,22 +176,6 @@ def _sweep(series: Series, placebo: Series, settings: NetworkSettings) -> pl.Dat
     return pl.DataFrame(rows, names, orient="row")
 
 
-def _effects(series: Series, edges: pl.DataFrame, settings: NetworkSettings) -> pl.Series:
-    """Minutes at the effect for ten more at the cause, at the edge's lag, given both ends' past and what they share."""
-    max_lag = settings.max_lag(series.step_min, series.is_airports)
-    own_past = [[(index, lag) for lag in range(1, min(2, max_lag) + 1)] for index in range(series.count)]
-    weighted = series.anomalies * series.weights
-    shocks = residuals(series, weighted, own_past, max_lag).values
-    minutes = np.divide(shocks, series.weights, out=np.zeros_like(shocks), where=series.weights > 0)
-    effects = []
-    for cause, effect, lag in edges.select("cause", "effect", "lag_steps").iter_rows():
-        push = lagged(minutes[:, cause], lag)
-        weighted_push = push * (lagged(series.weights[:, cause], lag) * series.weights[:, effect]) ** 2
-        spread = weighted_push @ push
-        effects.append(10 * weighted_push @ minutes[:, effect] / spread if spread > 0 else None)
-    return pl.Series(effects, dtype=pl.Float64)
-
-
 def _nonlinear(series: Series, edges: pl.DataFrame, settings: NetworkSettings, recipe: Recipe) -> pl.Series:
     assert recipe.nonlinear
     values = np.nan_to_num(series.values)
@@ -178,11 +187,11 @@ def _nonlinear(series: Series, edges: pl.DataFrame, settings: NetworkSettings, r
     return pl.Series(tested + [None] * (len(edges) - len(tested)), dtype=pl.Float64)
 
 
-def _indirect_reasons(series: Series, edges: pl.DataFrame, geography: Geography) -> pl.Series:
-    assert series.step_min
-    places = pl.DataFrame({"airport": series.names}).join(geography.airports, "airport", "left", maintain_order="left")
-    flight_min = block_time_min(distances_mi(places["latitude"].to_numpy(), places["longitude"].to_numpy()))
-    return analysis.indirect_reasons(edges, flight_min + np.nanmean(series.values, axis=0)[:, None], series.step_min)
+def _indirect_reasons(series: Series, edges: pl.DataFrame) -> pl.Series:
+    assert series.step_min and series.flight_min is not None
+    return analysis.indirect_reasons(
+        edges, series.flight_min + np.nanmean(series.values, axis=0)[:, None], series.step_min
+    )
 
 
 def _named(pairs: pl.DataFrame, series: Series) -> pl.DataFrame:

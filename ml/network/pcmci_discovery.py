@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from knockon.ml.network.conditioning import Drivers, Parent, Residuals, find_drivers, residuals
+from knockon.ml.network.conditioning import Parent, Residuals, residuals
+from knockon.ml.network.drivers import Drivers, due_to_twins, find_drivers
 from knockon.ml.network.gram import LaggedGram, critical_value, two_sided_p
 from knockon.ml.network.pcmci import Pcmci, pcmci
 from knockon.ml.network.series import Series, lagged
@@ -13,6 +14,7 @@ from knockon.ml.network.settings import NetworkSettings
 from knockon.ml.network.significance import (
     Discovery,
     first_reason,
+    is_too_weak,
     pair_table,
     q_values,
     t_for,
@@ -24,10 +26,11 @@ from knockon.ml.network.significance import (
 
 _SHORTLIST_ALPHA = 0.2
 _PUBLISHED_ALPHA = 0.05
-_ESTABLISHED_T = 5
+# An airport's weaker parents share in what its hubs pass on, and as conditions would hide it.
+_ESTABLISHED_T, _ESTABLISHED_AIRPORT_T = 5, 10
 _MOST_CONDITIONS = 8
-# An aircraft takes one to four hours to carry a delay on, and the lag differs from flight to flight.
-_LAG_PROFILE = (0.7, 1, 1, 0.8, 0.6, 0.4)
+_ROUNDS = 3
+_WEATHER_MEMORY = 0.35  # The share of a shared shock that is left in both residuals an hour later.
 
 
 def discover(series: Series, settings: NetworkSettings) -> Discovery:
@@ -36,13 +39,14 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
     cleaned, drivers = without_shared_causes(series, max_lag)
     found = pcmci(cleaned, max_lag, settings.pc_alpha, settings.max_parents)
     parents = _established_parents(series, found, max_lag, drivers)
-    if drivers is not None:
-        drivers = find_drivers(residuals(series, series.scores, parents, max_lag, drivers).with_shared)
+    if drivers is not None and drivers.count:
+        left = residuals(series, series.scores, parents, max_lag, drivers)
+        drivers = find_drivers(left.with_present, left.with_shared)
     shocks = residuals(series, series.scores, parents, max_lag, drivers, leave_out_causes=True)
 
     is_shortlisted = np.abs(found.values).max(axis=0) >= critical_value(_SHORTLIST_ALPHA, found.freedom.min())
     effect, cause = np.nonzero((is_shortlisted & series.tested_pairs()).T)
-    tests = _test_by_day(series, shocks, cause, effect, max_lag, has_drivers=drivers is not None)
+    tests = _test_by_day(series, shocks, cause, effect, max_lag, has_drivers=bool(drivers and drivers.count))
     weights = traffic_weights(series.volume)[cause, effect]
     pairs = max(int(series.tested_pairs().sum()), 1)
     q = q_values(np.minimum(tests.p / weights, 1), pairs)
@@ -52,9 +56,13 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
         negative_effect=(strength <= 0) | ((strength < -values.min(axis=0, initial=1)) & (q > settings.fdr)),
         day_clustered_test=tests.p > 0.05,
         false_discovery_rate=q > settings.fdr,
+        too_weak=is_too_weak(series, cause, effect, t_statistic(tests.evidence), series.days),
         shared_cause=tests.is_simultaneous,
     )
-    lag = values.argmax(axis=0) + 1
+    if drivers is not None:
+        is_twins = due_to_twins(series.scores, drivers, shocks.slopes, cause, effect) & (tests.p <= 0.05)
+        dropped_by = dropped_by.scatter(np.flatnonzero(is_twins), "shared_cause")
+    lag = (values * (series.lag_profiles(max_lag)[:, cause, effect] + 0.5)).argmax(axis=0) + 1
     dropped_by = without_echoes(cause, effect, lag, strength, dropped_by)
     is_edge = dropped_by.is_null().to_numpy()
     allowed_p = settings.fdr * (q <= settings.fdr).sum() / pairs * weights * tests.share
@@ -66,24 +74,28 @@ def without_shared_causes(series: Series, max_lag: int) -> tuple[np.ndarray, Dri
     """Scores less weather and the network's mean or, for other series, less any hidden drivers."""
     drivers, none = None, [()] * series.count
     if not series.is_airports:
-        parents = _own_past(series)
-        drivers = find_drivers(residuals(series, series.scores, parents, max_lag).values)
+        left = residuals(series, series.scores, _own_past(series), max_lag)
+        drivers = find_drivers(left.with_present, left.with_shared)
         # Links and drivers each blur the other's estimate, so they are found in turn.
-        for _ in range(2 if drivers else 0):
+        for _ in range(_ROUNDS if drivers.count else 0):
             found = pcmci(residuals(series, series.scores, none, max_lag, drivers).values, max_lag, 0.01, 3)
-            parents = _established_parents(series, found, max_lag, drivers)
-            drivers = find_drivers(residuals(series, series.scores, parents, max_lag, drivers).with_shared)
+            left = residuals(
+                series, series.scores, _established_parents(series, found, max_lag, drivers), max_lag, drivers
+            )
+            drivers = find_drivers(left.with_present, left.with_shared)
     return residuals(series, series.scores, none, max_lag, drivers).values, drivers
 
 
 def traces_of_drivers(series: Series, settings: NetworkSettings, edges: pl.DataFrame) -> pl.Series:
     """`shared_cause` for each of another method's edges that does not stand out from what hidden drivers leave in all pairs.
 
-    Drivers are only estimated, so any series that they move still helps to predict the others.
+    Drivers are only estimated, so any series that they move still helps to predict the others. So does a cause's twin.
     """
     is_trace = np.zeros(len(edges), dtype=bool)
-    if without_shared_causes(series, settings.max_lag(series.step_min, series.is_airports))[1] is not None:
-        clear = set(discover(series, settings).pairs.filter(pl.col("p_value") <= 0.05).select("cause", "effect").rows())
+    drivers = without_shared_causes(series, settings.max_lag(series.step_min, series.is_airports))[1]
+    if drivers is not None and (drivers.count or len(set(drivers.families)) < series.count):
+        pairs = discover(series, settings).pairs.filter(pl.col("dropped_by").ne_missing("shared_cause"))
+        clear = set(pairs.filter(pl.col("p_value") <= 0.05).select("cause", "effect").rows())
         is_trace[:] = [link not in clear for link in edges.select("cause", "effect").rows()]
     return first_reason(shared_cause=is_trace)
 
@@ -100,15 +112,31 @@ def _established_parents(series: Series, found: Pcmci, max_lag: int, drivers: Dr
     """
     parents = [[(index, lag) for index, lag in own if lag <= max_lag] for own in _own_past(series)]
     shocks = residuals(series, series.scores, parents, max_lag, drivers).values
+    least_t = _ESTABLISHED_AIRPORT_T if series.is_airports else _ESTABLISHED_T
     for effect, candidates in enumerate(found.parents):
         links = [(int(c) % series.count, int(c) // series.count) for c in candidates[: 4 * _MOST_CONDITIONS]]
         links = [link for link in links if link not in parents[effect]]
         products = np.array([lagged(shocks[:, cause], lag) * shocks[:, effect] for cause, lag in links])
         t = t_statistic(products.reshape(len(links), series.days, series.day).sum(axis=2))
-        parents[effect] += [link for link, size in zip(links, np.abs(t), strict=True) if size > _ESTABLISHED_T][
-            :_MOST_CONDITIONS
-        ]
+        sure = [index for index, size in enumerate(np.abs(t)) if size > least_t][:_MOST_CONDITIONS]
+        if not series.is_airports:
+            sure = _needed(sure, [lagged(shocks[:, cause], lag) for cause, lag in links], shocks[:, effect])
+        parents[effect] += [links[index] for index in sure]
     return parents
+
+
+def _needed(chosen: list[int], columns: list[np.ndarray], target: np.ndarray) -> list[int]:
+    """Without those that only stand in for another, as a cause's twin does. The least needed goes first."""
+    chosen = chosen.copy()
+    while len(chosen) > 1:
+        design = np.array([columns[index] for index in chosen])
+        inverse = np.linalg.pinv(design @ design.T)
+        slopes = inverse @ design @ target
+        t = np.abs(slopes) / np.sqrt(inverse.diagonal() * np.var(target - slopes @ design))
+        if t.min() > 3:
+            break
+        del chosen[t.argmin()]
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -130,7 +158,8 @@ def _test_by_day(
     windows = np.stack([padded[:, max_lag - lag :][:, : days * day] for lag in range(max_lag + 1)], axis=1)
     windows = np.ascontiguousarray(windows.reshape(-1, days, day).transpose(1, 0, 2))
     targets = shocks.values.astype(np.float32).reshape(days, day, series.count)
-    profile = np.interp(np.linspace(0, 5, max_lag), range(6), _LAG_PROFILE).astype(np.float32)
+    profiles = series.lag_profiles(max_lag)[:, cause, effect].T
+    fading = _WEATHER_MEMORY ** (np.arange(1, max_lag + 1) * 24 / day)
     shares = np.array([0.8] + [0.2 / max_lag] * max_lag if series.is_airports else [0.2] + [0.8 / max_lag] * max_lag)
     t, evidence = np.zeros((len(cause), max_lag + 1)), np.zeros((len(cause), days), dtype=np.float32)
     is_simultaneous = np.zeros(len(cause), dtype=bool)
@@ -144,11 +173,11 @@ def _test_by_day(
                 lags = windows[:, cause[row] * (max_lag + 1) : (cause[row] + 1) * (max_lag + 1)]
                 daily[position] = np.einsum("dls,ds->dl", lags, target.reshape(days, day))
         everyone = np.arange(len(rows))
-        peak = daily[everyone, :, daily[:, :, 1:].sum(axis=1).argmax(axis=1) + 1]
-        # Weather that two airports share ties them most within the same hour; a delay needs time to travel.
-        same_step = daily[:, :, 0]
-        is_simultaneous[rows] = (t_statistic(same_step) > 3) & (same_step.sum(axis=1) > peak.sum(axis=1))
-        daily[:, :, 0] = daily[:, :, 1:] @ profile
+        same_step, lagged_sum = daily[:, :, 0].copy(), np.einsum("pdl,pl->pd", daily[:, :, 1:], profiles[rows])
+        # Weather that two airports share ties them within the hour, and then fades. A link has to show beyond that.
+        beyond = lagged_sum - same_step * (profiles[rows] @ fading)[:, None]
+        is_simultaneous[rows] = (t_statistic(same_step) > 3) & (t_statistic(beyond) < t_for(np.array(0.05), days))
+        daily[:, :, 0] = lagged_sum
         t[rows] = t_statistic(daily, axis=1)
         evidence[rows] = daily[everyone, :, (t[rows] - t_for(1e-4 * shares, days)).argmax(axis=1)]
     deciding = (t - t_for(1e-4 * shares, days)).argmax(axis=1)

@@ -1,6 +1,6 @@
 """Series on one regular time axis, and the anomalies that discovery works on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -8,6 +8,8 @@ import polars as pl
 from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
 
+from knockon.ml.geography import block_time_min, distances_mi
+from knockon.ml.network.calendars import axis_of
 from knockon.ml.results import UnusableInput
 
 LEAST_DAYS = 14
@@ -15,7 +17,10 @@ LEAST_STEPS = 100
 _LEAST_OBSERVED_STEPS = 50
 _SEASON_DAYS = 21
 _LONGEST_GAP_DAYS = 7
+_ROWS_THAT_SHOW_A_COPY = 20_000
 _MOST_CELLS = 200_000_000
+# Only a centre and a width for weighing lags. The learned turn times come from tail numbers, which discovery must not see.
+_USUAL_TURN_MIN, _LAG_SPREAD_MIN = 45, 70
 _FLIGHTS_FOR_HALF_WEIGHT = 3
 # Days are cut at 08:00 UTC, when the fewest US flights leave.
 _DAY_START = timedelta(hours=8)
@@ -39,10 +44,16 @@ class Series:
     calendar: np.ndarray  # For each day, and the one after them, the days since `start`: long gaps are closed up.
     weather: np.ndarray | None = None  # Steps × series × measures, as anomalies.
     ignored_pairs: np.ndarray | None = None  # Cause × effect: pairs that are not to be tested.
+    flight_min: np.ndarray | None = None  # Cause × effect: how long a flight would take, from the distance alone.
+    copies: dict[str, str] = field(default_factory=dict)  # Series that are left out, each with the one that it repeats.
 
     @property
     def days(self) -> int:
         return len(self.values) // self.day
+
+    @property
+    def observed_days(self) -> int:
+        return int(self.weights.any(axis=1).reshape(-1, self.day).any(axis=1).sum())
 
     @property
     def count(self) -> int:
@@ -60,6 +71,14 @@ class Series:
         others = ~np.eye(self.count, dtype=bool)
         return others if self.ignored_pairs is None else others & ~self.ignored_pairs
 
+    def lag_profiles(self, max_lag: int) -> np.ndarray:
+        """Lag × cause × effect, from lag 1: how likely an aircraft is to bring a delay after so long. It flies, and turns."""
+        if self.flight_min is None or self.step_min is None:
+            return np.ones((max_lag, self.count, self.count), np.float32)
+        lags_min = self.step_min * np.arange(1, max_lag + 1)[:, None, None]
+        misfit = (lags_min - np.nan_to_num(self.flight_min, nan=90) - _USUAL_TURN_MIN) / _LAG_SPREAD_MIN
+        return np.exp(-0.5 * (misfit**2 - (misfit**2).min(axis=0))).astype(np.float32)
+
     def time_of(self, step: pl.Expr) -> pl.Expr:
         if self.start is None or self.step_min is None:
             return pl.lit(None, pl.Datetime)
@@ -71,7 +90,7 @@ class Series:
     def shortfall(self) -> str | None:
         """Why a network from this data would be noise, if it would."""
         observed = self.weights.any(axis=1)
-        days = int(observed.reshape(-1, self.day).any(axis=1).sum())
+        days = self.observed_days
         if self.count < 2:
             noun = "airports" if self.is_airports else "series"
             return f"it takes two {noun} with {_LEAST_OBSERVED_STEPS} values that vary, and there are {self.count}"
@@ -89,8 +108,10 @@ class Series:
         return replace(self, **{n: getattr(self, n)[rows, columns] for n in arrays if getattr(self, n) is not None})
 
 
-def airport_series(slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | None = None) -> Series:
-    """From rows of `name`, `time` (UTC), `local_time`, `value` and `flights`, and of hourly weather by airport."""
+def airport_series(
+    slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | None = None, places: pl.DataFrame | None = None
+) -> Series:
+    """From rows of `name`, `time` (UTC), `local_time`, `value` and `flights`, of hourly weather by airport, and of its place."""
     slots = slots.with_columns(
         weight=(pl.col("flights") / (pl.col("flights") + _FLIGHTS_FOR_HALF_WEIGHT)).sqrt(),
         phase=pl.col("local_time").dt.hour(),
@@ -100,30 +121,42 @@ def airport_series(slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | N
     start = datetime.combine((first - _DAY_START).date(), datetime.min.time()) + _DAY_START
     slots = slots.with_columns(step=(pl.col("time") - start).dt.total_minutes() // step_min)
     series = _gridded(slots, 1440 // step_min, start, step_min, is_airports=True)
+    if places is not None:
+        places = pl.DataFrame({"airport": series.names}, {"airport": pl.String}).join(
+            places, "airport", "left", maintain_order="left"
+        )
+        distances = distances_mi(places["latitude"].to_numpy(), places["longitude"].to_numpy())
+        series = replace(series, flight_min=block_time_min(distances))
     measures = None if weather is None or weather.is_empty() else _weather(series, weather)
     return replace(series, weather=measures) if measures is not None and measures.any() else series
 
 
 def general_series(wide: pl.DataFrame, times: pl.Series | None) -> Series:
-    """From one column a series. Times, if given, place the rows and reveal a daily cycle."""
-    steps, start, step_min, period = pl.Series(np.arange(len(wide))), None, None, 1
-    if times is not None and len(times) > 1:
-        start = times.sort()[0]
-        seconds = (times - start).dt.total_seconds()
-        gap = int(seconds.sort().diff().drop_nulls().mode().min())
-        if times.n_unique() < len(times):
-            raise UnusableInput(f"The time {times.filter(times.is_duplicated())[0]} has more than one row.")
-        if gap < 28 * 86400 and (seconds % gap > 0).any():
-            raise UnusableInput(
-                f"The times are not evenly spaced: most are {timedelta(seconds=gap)} apart, but not all."
-            )
-        steps, step_min = (seconds // gap, gap / 60) if gap < 28 * 86400 else (times.rank().cast(int) - 1, None)
-        period = 86400 // gap if 86400 % gap == 0 and gap >= 300 else 1
-    rows = wide.with_columns(steps.alias("\0")).unpivot(index="\0", variable_name="name").rename({"\0": "step"})
-    rows = rows.with_columns(weight=1.0, flights=1, phase=pl.col("step") % period)
-    # Without days to keep together, blocks are long enough to hold a link's lags and many enough to test.
-    day = period if period > 1 else int(np.clip(len(wide) // 40, 1, 24))
-    return _gridded(rows, day, start, step_min, is_airports=False)
+    """From one column a series. Times, if given, place the rows and reveal a cycle."""
+    axis, copies = axis_of(times, len(wide)), _copies(wide)
+    rows = pl.concat(
+        pl.DataFrame({"value": column.cast(pl.Float64), "step": axis.steps, "phase": axis.phases}).with_columns(
+            name=pl.lit(column.name), weight=1.0, flights=1
+        )
+        for column in wide
+        if column.name not in copies
+    )
+    # Without days to keep together, blocks are long enough to hold a link's lags and many enough to test. They hold whole
+    # cycles, so that the placebo moves no Sunday to a Monday.
+    is_daily = axis.period > 1 and axis.period * (axis.step_min or 0) == 1440
+    day = axis.period * (1 if is_daily else max(min(len(wide) // 40, 24) // axis.period, 1))
+    return replace(_gridded(rows, day, axis.start, axis.step_min, is_airports=False), copies=copies)
+
+
+def _copies(wide: pl.DataFrame) -> dict[str, str]:
+    """The columns that repeat an earlier one, in whatever unit. Nothing could tell which of the two is a cause."""
+    values = np.ma.masked_invalid(wide.gather_every(len(wide) // _ROWS_THAT_SHOW_A_COPY + 1).to_numpy().astype(float))
+    centred = (values - values.mean(axis=0)).filled(0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    is_copy = np.tril(np.abs(centred.T @ centred) > 1 - 1e-5, -1)
+    return {
+        wide.columns[column]: wide.columns[is_copy[column].argmax()] for column in np.flatnonzero(is_copy.any(axis=1))
+    }
 
 
 def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: float | None, is_airports: bool) -> Series:

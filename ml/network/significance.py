@@ -7,10 +7,13 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
+from knockon.ml.network.series import Series
 from knockon.ml.parallel import spread
 
 _EVEN_SHARE = 0.1
+_LEAST_CORRELATION = 0.33  # Of hourly values, between two airports with one flight a day.
 _ECHO_RATIO = 1.5
+_ECHO_REACH = 4  # An echo is at most so many times the product of its two links.
 _RESAMPLE_PIECES = 4
 
 
@@ -66,6 +69,16 @@ def traffic_weights(volume: np.ndarray) -> np.ndarray:
     return _EVEN_SHARE + (1 - _EVEN_SHARE) * product / (product.sum() / (product.size - len(volume)))
 
 
+def is_too_weak(series: Series, cause: np.ndarray, effect: np.ndarray, t: np.ndarray, days: int) -> np.ndarray:
+    """One aircraft is much of a small airport's hour, so a real link between two such is strong. A faint one is their weather.
+
+    Only between hubs is a faint link many minutes.
+    """
+    flights_a_day = series.volume / series.days
+    least = _LEAST_CORRELATION / (flights_a_day[cause] * flights_a_day[effect]) ** 0.25
+    return (t / np.sqrt(24 * days) < least) & series.is_airports
+
+
 def q_values(p: np.ndarray, tests: int) -> np.ndarray:
     """Benjamini-Hochberg. Those of the `tests` that are not in `p` count as p = 1."""
     from scipy.stats import false_discovery_control
@@ -82,7 +95,7 @@ def first_reason(**failed: np.ndarray) -> pl.Series:
 def without_echoes(
     cause: np.ndarray, effect: np.ndarray, lag: np.ndarray, strength: np.ndarray, dropped_by: pl.Series
 ) -> pl.Series:
-    """Drop A → C where A → B and B → C are both far stronger and come sooner.
+    """Drop A → C where A → B and B → C are both far stronger, come sooner, and could account for it.
 
     One aircraft carries a delay over several legs, and B's mean is too rough a measure of it to explain that away.
     """
@@ -93,6 +106,7 @@ def without_echoes(
         .filter(pl.col("strength_first") > _ECHO_RATIO * pl.col("strength"), pl.col("lag_first") <= pl.col("lag"))
         .join(edges, left_on=["effect_first", "effect"], right_on=["cause", "effect"], suffix="_second")
         .filter(pl.col("strength_second") > _ECHO_RATIO * pl.col("strength"), pl.col("lag_second") <= pl.col("lag"))
+        .filter(pl.col("strength") < _ECHO_REACH * pl.col("strength_first") * pl.col("strength_second"))
     )
     return dropped_by.clone().scatter(echoes["index"].unique().sort(), "indirect")
 

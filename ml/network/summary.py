@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from knockon.ml.network.effects import FIGURES
 from knockon.ml.network.series import Series
 from knockon.ml.results import JobResult
 
@@ -31,16 +32,27 @@ def summarise(
         _compare_with_routes(result, series, method, routes)
     if series.left_out:
         result.find("left_out", count=series.left_out, noun=noun)
+    if series.copies:
+        result.find("copies", copies=series.copies)
     if series.weather is not None:
         result.find("weather", airports=series.weather.any(axis=(0, 2)).sum())
     if dropped := result.tables["edge_candidates"].filter(dropped_by="shared_cause").height:
-        result.find("shared_cause", pairs=dropped)
+        result.find("shared_cause" if series.is_airports else "twins", pairs=dropped)
     if len(edges):
         spreaders = result.tables["network_airports"].filter(pl.col("out_degree") > 0)
-        top = spreaders.sort("out_strength", descending=True).head(_SHOWN)
-        result.find("spreaders", links=dict(top.select("airport", "out_degree").rows()))
-        columns = ["cause", "effect", "lag_min" if series.step_min else "lag_steps", "strength"]
-        result.find("strongest_links", edges.head(_SHOWN).select(columns + ["effect_per_10_min"] * series.is_airports))
+        lag = "lag_min" if series.step_min else "lag_steps"
+        if series.is_airports:
+            top = spreaders.sort("spread_delay_min", descending=True).head(_SHOWN)
+            result.find(
+                "spreaders",
+                minutes=dict(top.select("airport", pl.col("spread_delay_min") / series.observed_days).rows()),
+            )
+            columns = ["cause", "effect", lag, *FIGURES, *{"carried_delay_min"} & set(edges.columns)]
+            result.find("largest_links", edges.head(_SHOWN).select(columns))
+        else:
+            top = spreaders.sort("out_strength", descending=True).head(_SHOWN)
+            result.find("causes", links=dict(top.select("airport", "out_degree").rows()))
+            result.find("strongest_links", edges.head(_SHOWN).select("cause", "effect", lag, "strength"))
     result.findings += earlier
 
 

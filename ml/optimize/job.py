@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from knockon.ml.forecasting.forecaster import DEFAULT
+from knockon.ml.optimize.knock_on import knock_on_min
 from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.runway import Runway
 from knockon.ml.optimize.settings import OptimizeSettings
@@ -16,6 +17,7 @@ from knockon.ml.twin.job import Twin
 
 SHIFT_MIN = 30
 _KINDS = ("departure", "arrival")
+_MOST_KNOCK_ON_MIN = 4  # Expected of one move, which seldom saves more than 15.
 _LEAST_RESPONSE_MIN = 0.1  # Of taxi-out to ten more departures.
 _NAMES = ("flight_id", "flight_date", "carrier", "flight_number", "origin", "dest", "direction", "scheduled_utc")
 
@@ -26,9 +28,12 @@ class Schedule:
 
     twin: Twin
     flights: pl.DataFrame
+    own_delays_min: np.ndarray  # Recent flights' arrival delay less what they inherited.
 
     @classmethod
-    def of(cls, twin: Twin, flights: pl.DataFrame, carrier: str | None, pinned: list[str]) -> "Schedule":
+    def of(
+        cls, twin: Twin, flights: pl.DataFrame, own_delays_min: np.ndarray, carrier: str | None, pinned: list[str]
+    ) -> "Schedule":
         start = twin.timeline.times(twin.samples.issue)[0].item()
         name = pl.concat_str("carrier", "flight_number")
         if unknown := set(pinned) - set(flights.select(name).to_series()):
@@ -43,11 +48,11 @@ class Schedule:
             & (pl.lit(True) if carrier is None else pl.col("carrier").eq_missing(carrier))
         )
         minute = (pl.col("scheduled_utc") - start).dt.total_minutes()
+        flights = flights.sort("scheduled_utc", "flight_id")
+        knock_on = knock_on_min(flights, own_delays_min, SHIFT_MIN, np.random.default_rng(0))
+        is_movable &= pl.lit(pl.Series(knock_on <= _MOST_KNOCK_ON_MIN))
         return cls(
-            twin,
-            flights.with_columns(minute=minute, slot=minute // SHIFT_MIN, is_movable=is_movable).sort(
-                "scheduled_utc", "flight_id"
-            ),
+            twin, flights.with_columns(minute=minute, slot=minute // SHIFT_MIN, is_movable=is_movable), own_delays_min
         )
 
     def problem(self, settings: OptimizeSettings, as_published: bool = False) -> Problem:
@@ -122,24 +127,37 @@ def propose(schedule: Schedule, problem: Problem, runway: Runway, settings: Opti
 
 
 def optimize(
-    schedule: Schedule, runway: Runway, airport: str, settings: OptimizeSettings, seed: int, as_published: bool
+    schedule: Schedule,
+    runways: tuple[Runway, Runway],
+    airport: str,
+    settings: OptimizeSettings,
+    seed: int,
+    as_published: bool,
 ) -> JobResult:
+    """The second of the `runways` sees only the final plan, once, with draws of its own."""
+    adviser, runway = runways
     problem, result = schedule.problem(settings, as_published), JobResult()
     if not problem.flights.any():
         raise UnusableInput(f"No flight is scheduled at {airport} in these six hours. Load the schedule first.")
     if as_published:
         *_, plan = search(problem, settings.particles, settings.iterations, seed)
     else:
-        plan = propose(schedule, problem, runway, settings, seed)
+        plan = propose(schedule, problem, adviser, settings, seed)
     moves, nothing = schedule.moves(plan), np.zeros_like(plan)
     before, proposed = problem.delays(np.stack([nothing, plan]))
-    saving, queue_saving = (before - proposed).sum(), schedule.queue_saving_min(runway, moves, seed)
+    saving, queue_saving = (before - proposed).sum(), schedule.queue_saving_min(runway, moves, seed + 1)
+    moves = moves.with_columns(
+        knock_on_min=knock_on_min(moves, schedule.own_delays_min, SHIFT_MIN, np.random.default_rng(seed + 1))
+    )
+    knock_on = float(moves["knock_on_min"].sum())
     cost, response = problem.cost_of_a_move * len(moves), 10 * problem.slopes[0, :, 0].mean()
+    net_gain = queue_saving - knock_on - cost
+    share = net_gain / before.sum() if before.sum() else None
     objections = {
         "no_queue": not runway.is_useful,
         "no_response": response < _LEAST_RESPONSE_MIN,
         "no_gain" if problem.movable.any() else "none_movable": moves.is_empty(),
-        "unconfirmed": queue_saving <= cost,
+        "unconfirmed": net_gain <= 0,
     }
     objection = None if as_published else next((reason for reason, applies in objections.items() if applies), None)
     result.measure(
@@ -148,7 +166,9 @@ def optimize(
         "proposed",
         moves=len(moves),
         saving_min=saving,
-        net_gain_min=saving - cost,
+        net_gain_min=saving - knock_on - cost,
+        moved_min=SHIFT_MIN * len(moves),
+        knock_on_min=knock_on,
         response_to_10_flights_min=response,
     )
     result.measure(
@@ -156,7 +176,8 @@ def optimize(
         None,
         "proposed",
         saving_min=queue_saving,
-        net_gain_min=queue_saving - cost,
+        net_gain_min=net_gain,
+        net_gain_share=share,
         service_min=runway.service_min,
     )
     result.measure("queue", "test", None, mae_min=runway.error_min)
@@ -170,14 +191,20 @@ def optimize(
         delay_min=before.sum(),
         saving_min=saving,
         queue_saving_min=queue_saving,
+        moved_min=SHIFT_MIN * len(moves),
+        knock_on_min=knock_on,
         cost_min=cost,
+        net_gain_min=net_gain,
+        net_gain_share=share,
         queue_mae_min=runway.error_min,
         usual_mae_min=runway.usual_error_min,
     )
     if objection:
         plan, moves, proposed = nothing, moves.clear(), before
     else:
-        result.find("first_moves", moves.select("origin", "dest", "direction", flight=FLIGHT_NAME).head(12))
+        result.find(
+            "first_moves", moves.select("origin", "dest", "direction", "knock_on_min", flight=FLIGHT_NAME).head(12)
+        )
     after, twin = problem.demand(plan[None])[0], schedule.twin
     slots = {
         "slot_start_utc": twin.timeline.times(twin.samples.slots()[0, :HORIZONS]),
@@ -187,5 +214,7 @@ def optimize(
     for index, kind in enumerate(_KINDS):
         slots |= {f"{kind}s_before": problem.flights[index], f"{kind}s_after": after[index]}
     result.add("schedule_slots", pl.DataFrame(slots).with_columns(airport=pl.lit(airport)))
-    result.add("schedule_moves", moves.select(*_NAMES, "tail_number", "ground_after_min", shift_min=SHIFT_MIN))
+    result.add(
+        "schedule_moves", moves.select(*_NAMES, "tail_number", "ground_after_min", "knock_on_min", shift_min=SHIFT_MIN)
+    )
     return result

@@ -33,12 +33,18 @@ class Runway:
         return float(_waits(scheduled_min + lateness, self.service_min).sum(axis=1).mean())
 
 
-def fit_runway(departures: pl.DataFrame) -> Runway:
-    """From `local_date`, `hour`, `scheduled_min`, `pushback_min` and `taxi_min`. The last 30% of the days are held out."""
+def fit_runways(departures: pl.DataFrame) -> tuple[Runway, Runway]:
+    """One to help choose a plan and one to judge it, each from every other day."""
     if departures["local_date"].n_unique() < LEAST_DAYS:
         raise UnusableInput(
             f"The queue model needs {LEAST_DAYS} days of single departures with taxi-out times before --start."
         )
+    is_even = pl.col("local_date").rank("dense") % 2 == 0
+    return fit_runway(departures.filter(is_even)), fit_runway(departures.filter(~is_even))
+
+
+def fit_runway(departures: pl.DataFrame) -> Runway:
+    """From `local_date`, `hour`, `scheduled_min`, `pushback_min` and `taxi_min`. The last 30% of the days are held out."""
     departures = departures.with_columns(is_early=pl.col("local_date") < first_day_after(departures["local_date"], 0.7))
     pushbacks = departures["pushback_min"].to_numpy()
     _, first, slot = np.unique(pushbacks // 30, return_index=True, return_inverse=True)

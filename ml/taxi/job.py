@@ -12,6 +12,7 @@ from knockon.ml.forecasting.forecaster import DEFAULT, LAST, LIGHTGBM, USUAL, Fo
 from knockon.ml.forecasting.samples import Samples, Timeline, split_steps
 from knockon.ml.results import JobResult
 from knockon.ml.taxi.inputs import PAIR, PAPER_FEATURES, Inputs, learn_inputs
+from knockon.ml.taxi.pushbacks import forecast_pushbacks, train_pushbacks
 from knockon.ml.taxi.settings import SLICES_MIN, TaxiSettings
 
 NETWORKS = ("cnn_gru", "cnn_lstm", "gru", "lstm")
@@ -24,15 +25,22 @@ Say = Callable[[str], None]
 
 
 def train_taxi(
-    read: ReadFeatures, airport: str, settings: TaxiSettings, seed: int, as_published: bool, study: bool, say: Say
+    read: ReadFeatures,
+    airport: str,
+    settings: TaxiSettings,
+    seed: int,
+    as_published: bool,
+    study: bool,
+    say: Say,
+    flights: tuple[pl.DataFrame, pl.DataFrame] | None = None,
 ) -> JobResult:
+    """`flights` are the airport's rows of marts.pushback_features and unimpeded_taxi_out."""
     # Validation days hold only some hundreds of slices, so a small lead there is mostly luck.
     plan = Plan(NETWORKS, settings.epochs, seed=seed, lead_to_stand_alone=0.05)
     plan = replace(plan, width=_PAPER_WIDTH, is_squared=True) if as_published else plan
     rows = read(settings.slice_min)
     forecaster, inputs, timeline, test = fit_and_test(rows, settings.slice_min, plan, as_published, say)
     result = JobResult()
-    result.store("taxi", forecaster.to_bytes(), timeline.day_before(test.samples.issue.min()))
     predictions = _named(test.rows(timeline, "test", ~np.isnan(test.samples.target)), inputs, airport)
     is_next = pl.col("issued_at_utc") == pl.col("slot_start_utc")
     result.add("taxi_predictions", predictions.filter(is_next))
@@ -43,8 +51,16 @@ def train_taxi(
             figures["coverage"] = test.coverage(horizon // settings.slice_min - 1)
         result.measure(model, "test", f"{horizon} min", **figures)
     _summarise(result, airport, forecaster, inputs, test)
+    if flights is not None:
+        say("Training for each flight at its pushback")
+        validation_start, test_start = timeline.times(
+            np.array(split_steps(rows.drop_nulls("taxi_out_min"), timeline))
+        ).tolist()
+        if each_flight := train_pushbacks(result, *flights, (validation_start, test_start), seed):
+            forecaster.notes["pushbacks"] = each_flight.stored()
+    result.store("taxi", forecaster.to_bytes(), timeline.day_before(test.samples.issue.min()))
     if study:
-        one = replace(plan, kinds=NETWORKS[:1], tree_inputs=(0, 0))
+        one = replace(plan, kinds=NETWORKS[:1], has_trees=False)
         trials: list[tuple[str, str, int, tuple[str, ...]]] = [
             ("features removed", name, settings.slice_min, groups) for name, groups in _ABLATIONS.items()
         ]
@@ -90,9 +106,18 @@ def fit_and_test(
 
 
 def forecast_taxi(
-    stored: bytes, read: ReadFeatures, read_outcomes: ReadFeatures | None, airport: str, zone: str, as_of: datetime
+    stored: bytes,
+    read: ReadFeatures,
+    read_outcomes: ReadFeatures | None,
+    airport: str,
+    zone: str,
+    as_of: datetime,
+    pushbacks: tuple[pl.DataFrame, pl.DataFrame | None],
 ) -> JobResult:
-    """The slices that start at `as_of` or later. `read` gives what was known then."""
+    """The slices that start at `as_of` or later. `read` gives what was known then.
+
+    `pushbacks` are the last hours' rows of marts.pushback_features: as known then and, for a replay, as they turned out.
+    """
     forecaster = Forecaster.from_bytes(stored)
     inputs = Inputs(**forecaster.notes["inputs"])
     rows = read(inputs.slice_min)
@@ -108,6 +133,8 @@ def forecast_taxi(
     means = table.group_by("slot_start_utc", "slot_start_local").agg(pl.mean("predicted_min", "lower_min", "upper_min"))
     kind = "coming_mean" if len(inputs.pairs) > 1 else "coming"
     result.find(kind, means.sort("slot_start_utc"), airport=airport, pairs=len(inputs.pairs))
+    if "pushbacks" in forecaster.notes:
+        forecast_pushbacks(result, forecaster.notes["pushbacks"], *pushbacks)
     return result
 
 
@@ -150,4 +177,4 @@ def _summarise(result: JobResult, airport: str, forecaster: Forecaster, inputs: 
     models = [DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST]
     compared = pl.DataFrame({"model": models, "mae_min": [errors[model] for model in models]})
     result.find("scores", compared, slices=scores["slices"][0], slice_min=inputs.slice_min)
-    describe_default(result, forecaster, test.coverage(0))
+    describe_default(result, forecaster, test, test.coverage(0), (), inputs.slice_min)

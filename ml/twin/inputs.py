@@ -17,7 +17,7 @@ _SCHEDULE = ["scheduled_departures", "scheduled_arrivals"]
 # ASPM bins by scheduled time, and an hour's delay is not known until its late flights have left.
 _ASPM_SETTLING_SLOTS = 2
 
-# Inputs by group. The airport's own come first: they are all that the LightGBM baseline gets.
+# Inputs by group.
 _PAST = {
     "recent departure delay": ["gate_out_delay_min", "overdue_departures", "gate_outs"],
     "recent arrival delay": ["gate_in_delay_min", "overdue_arrivals", "gate_ins"],
@@ -40,7 +40,6 @@ _AHEAD = {
     ],
 }
 PAST_COLUMNS, AHEAD_COLUMNS = ([name for names in groups.values() for name in names] for groups in (_PAST, _AHEAD))
-OWN_INPUTS = (len(PAST_COLUMNS) - len(_PAST["upstream delay"]), len(AHEAD_COLUMNS) - len(_AHEAD["late aircraft"]))
 GROUPS = [name for name in dict.fromkeys([*_PAST, *_AHEAD, "demand"]) if name not in ("horizon", "time of day")]
 
 

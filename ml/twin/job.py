@@ -17,7 +17,6 @@ from knockon.ml.twin.inputs import (
     AHEAD_COLUMNS,
     HORIZONS,
     MEASURES,
-    OWN_INPUTS,
     WEATHER,
     Inputs,
     Records,
@@ -57,7 +56,7 @@ def train_twin(
     validation_start, test_start = _splits(records.slots, timeline)
     samples = inputs.samples(records, timeline)
     training, later = samples.between(0, validation_start), samples.between(validation_start, np.inf)
-    plan = Plan(NETWORKS, settings.epochs, seed=seed, has_classes=True, is_squared=as_published, tree_inputs=OWN_INPUTS)
+    plan = Plan(NETWORKS, settings.epochs, seed=seed, has_classes=True, is_squared=as_published)
     forecaster = fit_forecaster(training, later.between(0, test_start), plan, say)
     forecaster.notes["inputs"] = asdict(inputs)
     say("Scoring and explaining")
@@ -94,7 +93,7 @@ def _score(result: JobResult, airport: str, forecaster: Forecaster, test: Foreca
     )
     compared = pl.DataFrame({"model": model, **shown[model]} for model in (DEFAULT, *NETWORKS, LIGHTGBM, USUAL, LAST))
     result.find("scores", compared, slot_min=inputs.slot_min)
-    describe_default(result, forecaster, test.coverage())
+    describe_default(result, forecaster, test, test.coverage(), MEASURES, inputs.slot_min)
     if inputs.upstream:
         result.find("upstream", airports=list(inputs.upstream))
 
@@ -128,7 +127,8 @@ def forecast_twin(
     if outcomes is not None:
         later = twin.inputs.samples(replace(twin.records, slots=outcomes), twin.timeline, samples.issue)
         samples = replace(samples, target=later.target)
-    forecasts = forecast(twin.forecaster, samples, twin.inputs.samples(twin.records, twin.timeline), twin.timeline)
+    earlier = twin.inputs.samples(twin.records, twin.timeline)
+    forecasts = forecast(twin.forecaster, samples, earlier, twin.timeline, twin.samples if changes else None)
     table = _named(forecasts.rows(twin.timeline, "forecast", np.array(True), [DEFAULT]), airport)
     table = coming(table.with_columns(actual_min=None) if changes else table, twin.as_of, HORIZONS, zone)
     # A measure without an interval has no record to learn from, as for arrivals in a file of departures.

@@ -77,7 +77,8 @@ def _predict_anomalies(
     scale = np.maximum(np.sqrt((seen**2).sum(axis=0) / np.maximum((seen != 0).sum(axis=0), 1)), 1e-9)
 
     def predict(target: int) -> np.ndarray:
-        attended = [c for c in np.argsort(-np.abs(model.weights[target, :, ATTENTION]))[:_CHANNELS] if c != target]
+        ranked = model.channels[target, np.argsort(-np.abs(model.weights[target, :, ATTENTION]))]
+        attended = [cause for cause in ranked[:_CHANNELS] if cause != target]
         channels, counts = [target, series.count, *attended], series.weights[:, [target]] > 0
         scaled = values[:, channels] / scale[channels]
         small = fit(scaled, np.array([0]), counts, train_steps, settings, np.random.default_rng([seed, target]))

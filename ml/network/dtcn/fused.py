@@ -178,6 +178,7 @@ def _adam(
     means: np.ndarray,
     squares: np.ndarray,
     penalties: np.ndarray,
+    centres: np.ndarray,
     rate: float,
     step: int,
 ) -> None:
@@ -185,7 +186,9 @@ def _adam(
     for channel in range(len(weights)):
         own, mean, square = weights[channel], means[channel], squares[channel]
         for index in range(uint64(len(own))):
-            gradient = gradients[channel, index] + np.float32(2) * penalties[index] * own[index]
+            gradient = gradients[channel, index] + np.float32(2) * penalties[index] * (
+                own[index] - centres[channel, index]
+            )
             mean[index] += np.float32(1 - BETA_1) * (gradient - mean[index])
             square[index] += np.float32(1 - BETA_2) * (gradient * gradient - square[index])
             own[index] -= size * mean[index] / (np.sqrt(square[index] * unbias) + np.float32(EPSILON))
@@ -219,6 +222,6 @@ class Trainer:
 
     def train(self, training: Training) -> None:
         means, squares = np.zeros_like(self._weights), np.zeros_like(self._weights)
-        penalties = training.penalties.astype(np.float32)
+        penalties, centres = training.penalties.astype(np.float32), training.centres(self._weights)
         for epoch in range(1, training.epochs + 1):
-            _adam(self._weights, self.gradients(), means, squares, penalties, training.learning_rate, epoch)
+            _adam(self._weights, self.gradients(), means, squares, penalties, centres, training.learning_rate, epoch)

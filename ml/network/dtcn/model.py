@@ -22,7 +22,8 @@ _VALUES_AT_ONCE = 40_000_000
 def contributions(weights: torch.Tensor, inputs: torch.Tensor, shape: Shape) -> torch.Tensor:
     """Each channel's part of each target's prediction, as targets × channels × steps.
 
-    `weights` is targets × channels × parameters and `inputs` is channels × steps. Attention scales a channel; dilated
+    `weights` is targets × channels × parameters and `inputs` is channels × steps, for all targets or for each.
+    Attention scales a channel; dilated
     causal convolutions, depthwise and with residuals, filter it; the pointwise merge weighs it.
     """
     targets, channels, _ = weights.shape
@@ -60,14 +61,18 @@ def train(
     def on_device(array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, dtype=torch.float32, device=device)
 
-    trained, series, penalties = [], on_device(inputs), on_device(training.penalties)
-    group = max(1, _VALUES_AT_ONCE // inputs.size)
+    trained, penalties = [], on_device(training.penalties)
+    inputs = np.broadcast_to(inputs, (len(targets), *inputs.shape[-2:]))
+    group = max(1, _VALUES_AT_ONCE // inputs[0].size)
     for first in range(0, len(targets), group):
-        own, wanted, shares = (on_device(array[first : first + group]) for array in (weights, targets, counts))
+        own, series, wanted, shares = (
+            on_device(array[first : first + group]) for array in (weights, inputs, targets, counts)
+        )
+        centres = on_device(training.centres(weights[first : first + group]))
         optimiser = torch.optim.Adam([own.requires_grad_()], training.learning_rate, (BETA_1, BETA_2), EPSILON)
         for _ in range(training.epochs):
             optimiser.zero_grad()
-            (losses(own, series, wanted, shares, shape).sum() + (penalties * own**2).sum()).backward()
+            (losses(own, series, wanted, shares, shape).sum() + (penalties * (own - centres) ** 2).sum()).backward()
             optimiser.step()
         trained.append(own.detach().cpu().numpy())
     return np.concatenate(trained)

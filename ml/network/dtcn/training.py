@@ -14,11 +14,17 @@ _TARGETS_A_PIECE = 4 * CORES
 
 
 def train_targets(
-    weights: np.ndarray, inputs: np.ndarray, targets: np.ndarray, counts: np.ndarray, shape: Shape, training: Training
+    weights: np.ndarray,
+    inputs: np.ndarray,
+    channels: np.ndarray,
+    targets: np.ndarray,
+    counts: np.ndarray,
+    shape: Shape,
+    training: Training,
 ) -> None:
-    """Train `weights`, which is targets × channels × parameters, in place."""
+    """Train `weights`, which is targets × channels × parameters, in place. `channels` are rows of `inputs`."""
     groups = [slice(start, start + _TARGETS_A_PIECE) for start in range(0, len(targets), _TARGETS_A_PIECE)]
-    pieces = ((weights[group], targets[group], counts[group]) for group in groups)
+    pieces = ((weights[group], channels[group], targets[group], counts[group]) for group in groups)
     trained = spread(partial(_train_group, inputs, shape, training), pieces)
     for group, own in zip(tracked(groups, "Training", len(groups)), trained, strict=True):
         weights[group] = own
@@ -26,15 +32,15 @@ def train_targets(
 
 def _train_group(inputs: np.ndarray, shape: Shape, training: Training, piece: tuple[np.ndarray, ...]) -> np.ndarray:
     # Arrays that reach a worker can be read-only.
-    inputs, weights, targets, counts = (np.require(array, requirements="W") for array in (inputs, *piece))
+    inputs, weights, channels, targets, counts = (np.require(array, requirements="W") for array in (inputs, *piece))
     if _has_gpu():
         from knockon.ml.network.dtcn import model
 
-        return model.train(weights, inputs, targets, counts, shape, training, "cuda")
+        return model.train(weights, inputs[channels], targets, counts, shape, training, "cuda")
     trained = weights.copy()  # A piece that is repeated must start from the same weights.
 
     def train_one(index: int) -> None:
-        fused.Trainer(trained[index], inputs, targets[index], counts[index], shape).train(training)
+        fused.Trainer(trained[index], inputs[channels[index]], targets[index], counts[index], shape).train(training)
 
     in_parallel(train_one, range(len(targets)))
     return trained

@@ -37,5 +37,12 @@ class Shape:
 class Training:
     epochs: int
     learning_rate: float
-    # One per parameter: the loss is the mean squared error plus the sum of penalty × parameter².
+    # One per parameter: the loss is the mean squared error plus the sum of penalty × (parameter - its centre)².
     penalties: np.ndarray
+
+    @staticmethod
+    def centres(start: np.ndarray) -> np.ndarray:
+        """Taps are drawn back to where they started, and attention and the merge to 0."""
+        centres = start.copy()
+        centres[..., :FIRST_LAYER] = 0
+        return centres

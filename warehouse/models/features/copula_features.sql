@@ -8,7 +8,6 @@
 with airports as (
     select
         *,
-        {{ cell_of('latitude', 'longitude') }} as cell_id,
         case
             when coalesce(country, '') <> 'US' then 'other'
             {% for name, states in regions.items() %}
@@ -81,7 +80,6 @@ flights as (
         flights.*,
         origins.census_region as origin_region,
         dests.census_region as dest_region,
-        origins.cell_id as origin_cell_id,
         {{ floor_to('flights.scheduled_departure_utc', 30) }} as slot_start_utc,
         hour(flights.scheduled_departure_local) as departure_hour,
         hour({{ to_local('flights.scheduled_arrival_utc', 'dests.timezone') }}) as arrival_hour,
@@ -114,6 +112,7 @@ select
     flights.arrival_lateness_min,
     flights.route_mi::float as distance_mi,
     (case when abs(flights.slack_min) < 120 then flights.slack_min end)::float as block_slack_min,
+    flights.departure_hour::float as departure_hour,
     flights.origin_region,
     flights.dest_region,
     {% for event in ['departure', 'arrival'] %}
@@ -136,10 +135,12 @@ select
         traffic.{{ column }}::float as {{ column }},
     {% endfor %}
     {% for measure in weather %}
-        {% for place in ['origin', 'dest', 'route'] %}
-            weather.{{ place }}_{{ measure }},
+        {% for side in ['origin', 'dest'] %}
+            weather.{{ side }}_local_{{ measure }} as {{ side }}_{{ measure }},
+            weather.{{ side }}_{{ measure }} as {{ side }}_cell_{{ measure }},
         {% endfor %}
-        last_weather.{{ measure }}::float as origin_last_{{ measure }},
+        weather.route_{{ measure }},
+        weather.origin_last_{{ measure }},
     {% endfor %}
     weather.route_cells,
     weather.route_unknown_share,
@@ -161,10 +162,6 @@ select
 from flights
 left join {{ ref('flight_traffic') }} as traffic on flights.flight_id = traffic.flight_id
 left join {{ ref('flight_weather') }} as weather on flights.flight_id = weather.flight_id
-left join {{ ref('weather_grid') }} as last_weather
-    on
-        flights.origin_cell_id = last_weather.cell_id
-        and last_weather.hour_utc = {{ floor_to('flights.slot_start_utc - interval 1 hour', 60) }}
 left join {{ ref('inbound_aircraft') }} as inbound on flights.flight_id = inbound.flight_id
 {% for side in ['origin', 'dest'] %}
     left join conditions as at_{{ side }}

@@ -12,6 +12,7 @@ models:
       - {name: arrival_lateness_min, description: Arrival delay with early as 0.}
       - {name: distance_mi, description: Length of the route.}
       - {name: block_slack_min, description: Scheduled time beyond what its distance and direction usually take.}
+      - {name: departure_hour, description: Local hour of the scheduled departure.}
       - {name: origin_region, description: "The origin's US census region, or `other`."}
       - {name: dest_region, description: The same for the destination.}
       - {name: departure_period, description: "Morning from 6, midday from 10, evening from 16 or night from 20, local time."}
@@ -30,24 +31,32 @@ models:
       - {name: dest_gate_arrival_delay_min, description: As in marts.flight_traffic.}
       - {name: dest_taxi_in_delay_min, description: As in marts.flight_traffic.}
       - {name: dest_block_delay_min, description: As in marts.flight_traffic.}
-      - {name: origin_wind_mph, description: As in marts.flight_weather.}
-      - {name: origin_precipitation_mm, description: As in marts.flight_weather.}
-      - {name: origin_thunderstorm_pct, description: As in marts.flight_weather.}
-      - {name: origin_visibility_mi, description: As in marts.flight_weather.}
-      - {name: dest_wind_mph, description: As in marts.flight_weather.}
-      - {name: dest_precipitation_mm, description: As in marts.flight_weather.}
-      - {name: dest_thunderstorm_pct, description: As in marts.flight_weather.}
-      - {name: dest_visibility_mi, description: As in marts.flight_weather.}
+      - {name: origin_wind_mph, description: origin_local_wind_mph of marts.flight_weather.}
+      - {name: origin_cell_wind_mph, description: origin_wind_mph of marts.flight_weather; the paper's measure.}
+      - {name: origin_precipitation_mm, description: origin_local_precipitation_mm of marts.flight_weather.}
+      - {name: origin_cell_precipitation_mm, description: origin_precipitation_mm of marts.flight_weather; the paper's measure.}
+      - {name: origin_thunderstorm_pct, description: origin_local_thunderstorm_pct of marts.flight_weather.}
+      - {name: origin_cell_thunderstorm_pct, description: origin_thunderstorm_pct of marts.flight_weather; the paper's measure.}
+      - {name: origin_visibility_mi, description: origin_local_visibility_mi of marts.flight_weather.}
+      - {name: origin_cell_visibility_mi, description: origin_visibility_mi of marts.flight_weather; the paper's measure.}
+      - {name: dest_wind_mph, description: dest_local_wind_mph of marts.flight_weather.}
+      - {name: dest_cell_wind_mph, description: dest_wind_mph of marts.flight_weather; the paper's measure.}
+      - {name: dest_precipitation_mm, description: dest_local_precipitation_mm of marts.flight_weather.}
+      - {name: dest_cell_precipitation_mm, description: dest_precipitation_mm of marts.flight_weather; the paper's measure.}
+      - {name: dest_thunderstorm_pct, description: dest_local_thunderstorm_pct of marts.flight_weather.}
+      - {name: dest_cell_thunderstorm_pct, description: dest_thunderstorm_pct of marts.flight_weather; the paper's measure.}
+      - {name: dest_visibility_mi, description: dest_local_visibility_mi of marts.flight_weather.}
+      - {name: dest_cell_visibility_mi, description: dest_visibility_mi of marts.flight_weather; the paper's measure.}
       - {name: route_wind_mph, description: As in marts.flight_weather.}
       - {name: route_precipitation_mm, description: As in marts.flight_weather.}
       - {name: route_thunderstorm_pct, description: As in marts.flight_weather.}
       - {name: route_visibility_mi, description: As in marts.flight_weather.}
       - {name: route_cells, description: As in marts.flight_weather.}
       - {name: route_unknown_share, description: As in marts.flight_weather.}
-      - {name: origin_last_wind_mph, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
-      - {name: origin_last_precipitation_mm, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
-      - {name: origin_last_thunderstorm_pct, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
-      - {name: origin_last_visibility_mi, description: "marts.weather_grid in the origin's cell, in the last whole hour before departure."}
+      - {name: origin_last_wind_mph, description: As in marts.flight_weather.}
+      - {name: origin_last_precipitation_mm, description: As in marts.flight_weather.}
+      - {name: origin_last_thunderstorm_pct, description: As in marts.flight_weather.}
+      - {name: origin_last_visibility_mi, description: As in marts.flight_weather.}
       - {name: inbound_state, description: "As in marts.inbound_aircraft, or `unknown`."}
       - {name: inbound_ground_min, description: As in marts.inbound_aircraft.}
       - {name: inbound_delay_min, description: As in marts.inbound_aircraft.}

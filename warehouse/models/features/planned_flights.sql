@@ -32,6 +32,19 @@ onward as (
         case when tail_number is not null then lead(needed_ground_min) over rotation end as needed_after_min
     from flights
     window rotation as (partition by tail_number order by scheduled_departure_utc, flight_id)
+),
+
+later_turns as (
+    select
+        *,
+        [
+            {% for later in range(5) %}
+                lead(case when ground_after_min < needed_after_min then 0 else ground_after_min - needed_after_min end, {{ later }})
+                    over rotation{{ ',' if not loop.last }}
+            {% endfor %}
+        ] as later_slacks_min
+    from onward
+    window rotation as (partition by tail_number order by scheduled_departure_utc, flight_id)
 )
 
 select
@@ -39,4 +52,4 @@ select
     unnest([origin, dest]) as airport,
     unnest(['departure', 'arrival']) as direction,
     unnest([scheduled_departure_utc, scheduled_arrival_utc]) as scheduled_utc
-from onward
+from later_turns

@@ -9,6 +9,7 @@ models:
       - {name: scheduled_utc, description: When it is due there.}
       - {name: ground_after_min, description: From its scheduled arrival to the aircraft's next scheduled departure. Null if there is none.}
       - {name: needed_after_min, description: The time that this next turn needs.}
+      - {name: later_slacks_min, description: The slack of that turn and of the four after it.}
       - {name: flight_id, description: '{{ doc("planned_flights_flight_id") }}'}
       - {name: flight_date, description: As in marts.flights.}
       - {name: carrier, description: As in marts.flights.}

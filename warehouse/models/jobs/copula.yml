@@ -5,6 +5,8 @@ exposures:
     owner: {name: knockon}
     depends_on:
       - ref('copula_features')
+      - ref('flight_weather')
+      - ref('flights')
   - name: copula_predict
     type: ml
     description: The chances of planned flights.
@@ -36,7 +38,7 @@ sources:
           - {name: dependence, data_type: varchar, description: '{{ doc("dependence") }}'}
           - {name: is_selected, data_type: boolean, description: '{{ doc("is_selected") }}'}
           - {name: has_converged, data_type: boolean, description: Whether the maximum was reached.}
-          - {name: is_from_sample, data_type: boolean, description: "Whether 100,000 of the flights gave its estimates. The likelihood is still that of all."}
+          - {name: is_from_sample, data_type: boolean, description: "Whether a sample gave its estimates. Its likelihood is then that of up to 300,000 flights, scaled to all."}
           - {name: log_likelihood, data_type: double, description: On the training flights.}
           - {name: bic, data_type: double, description: Bayesian information criterion; lower is better.}
           - {name: parameters, data_type: integer, description: Parameters estimated.}
@@ -63,15 +65,17 @@ sources:
           - {name: is_shared, data_type: boolean, description: Whether both margins have this one coefficient.}
 
       - name: copula_effects
-        description: One row per term of the selected fits, with its average effect on the chance of being late.
+        description: One row per term of the explaining fit, with its average effect on the chance of being late.
         columns:
           - {name: run_id, data_type: varchar, description: '{{ doc("run_id") }}'}
           - {name: purpose, data_type: varchar, description: '{{ doc("purpose") }}'}
           - {name: term, data_type: varchar, description: The column or level.}
-          - {name: change, data_type: varchar, description: "How it is changed: by a standard deviation, or from the base level."}
+          - {name: change, data_type: varchar, description: "How it is changed: by a standard deviation, from the base level, or for the flights in such weather, from fair weather."}
           - {name: departure_late_change, data_type: double, description: Change in the chance of leaving 15 min late or more.}
           - {name: arrival_late_change, data_type: double, description: Change in the chance of arriving 15 min late or more.}
           - {name: both_late_change, data_type: double, description: Change in the chance of both leaving and arriving 15 min late or more.}
+          - {name: matched_arrival_late_change, data_type: double, description: '{{ doc("matched_arrival_late_change") }}'}
+          - {name: matched_cancelled_change, data_type: double, description: '{{ doc("matched_cancelled_change") }}'}
 
       - name: copula_calibration
         description: One row per outcome and decile of predicted chance, on the held-out days.
@@ -126,3 +130,6 @@ sources:
           - {name: expected_arrival_delay_min, data_type: float, description: '{{ doc("expected_arrival_delay_min") }}'}
           - {name: alike_flights, data_type: bigint, description: Loaded flights with weather at least as bad at either end.}
           - {name: cancelled_or_diverted_share, data_type: double, description: "The share of those that was cancelled or diverted, which the chances leave out."}
+          - {name: arrival_late_change, data_type: double, description: The chance of arriving late less that as observed.}
+          - {name: matched_arrival_late_change, data_type: double, description: '{{ doc("matched_arrival_late_change") }}'}
+          - {name: matched_cancelled_change, data_type: double, description: '{{ doc("matched_cancelled_change") }}'}

@@ -29,6 +29,9 @@ sources:
           - {name: p_value, data_type: double, description: '{{ doc("p_value") }}'}
           - {name: q_value, data_type: double, description: '{{ doc("q_value") }}'}
           - {name: effect_per_10_min, data_type: double, description: Minutes of mean delay at the effect for ten more at the cause.}
+          - {name: effect_lower_per_10_min, data_type: double, description: Lower end of its 95% interval.}
+          - {name: effect_upper_per_10_min, data_type: double, description: Upper end of its 95% interval.}
+          - {name: spread_delay_min, data_type: double, description: "The effect's flights' minutes in the period that follow the cause's delay, at that rate."}
           - {name: recurrence, data_type: double, description: Share of 200 resamples of the days in which it passes its test again.}
           - {name: is_found_by_other_method, data_type: boolean, description: Null until the other method has run on the same data.}
           - {name: is_direct, data_type: boolean, description: Whether the lag is under flight time plus mean delay with no quicker path.}
@@ -61,6 +64,8 @@ sources:
           - {name: out_degree, data_type: integer, description: Links out of it.}
           - {name: in_strength, data_type: double, description: Total strength of the links into it.}
           - {name: out_strength, data_type: double, description: Total strength of the links out of it.}
+          - {name: received_delay_min, data_type: double, description: Total spread_delay_min of the links into it.}
+          - {name: spread_delay_min, data_type: double, description: Total spread_delay_min of the links out of it.}
           - {name: betweenness, data_type: double, description: Share of the shortest paths between others that pass it.}
           - {name: community, data_type: integer, description: "Louvain community, largest first. Null without links."}
           - {name: flights_a_day, data_type: double, description: Flights in its series each day.}
@@ -117,3 +122,20 @@ sources:
           - {name: kernel, data_type: integer, description: Taps in each.}
           - {name: validation_mse, data_type: double, description: Mean squared error of the scaled series on validation days.}
           - {name: is_selected, data_type: boolean, description: Whether the run used this size.}
+
+      - name: network_changes
+        description: One row per link of either period that a run with --compare sets side by side. Before is the --compare period.
+        columns:
+          - {name: run_id, data_type: varchar, description: '{{ doc("run_id") }}'}
+          - {name: cause, data_type: varchar, description: '{{ doc("cause") }}'}
+          - {name: effect, data_type: varchar, description: '{{ doc("effect") }}'}
+          - {name: lag_steps, data_type: integer, description: '{{ doc("lag_steps") }}'}
+          - {name: is_found_before, data_type: boolean, description: Whether it is a link in the --compare period.}
+          - {name: effect_before_per_10_min, data_type: double, description: "Minutes at the effect for ten more at the cause, in the --compare period."}
+          - {name: spread_before_min_a_day, data_type: double, description: "The minutes a day that this comes to, in the --compare period."}
+          - {name: is_found_after, data_type: boolean, description: Whether it is a link in the run's own period.}
+          - {name: effect_after_per_10_min, data_type: double, description: "Minutes at the effect for ten more at the cause, in the run's own period."}
+          - {name: spread_after_min_a_day, data_type: double, description: "The minutes a day that this comes to, in the run's own period."}
+          - {name: change_lower_per_10_min, data_type: double, description: Lower end of the 95% interval of the change in its effect.}
+          - {name: change_upper_per_10_min, data_type: double, description: Upper end of that interval.}
+          - {name: spread_change_min_a_day, data_type: double, description: The change in its minutes a day.}

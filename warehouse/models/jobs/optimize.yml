@@ -6,6 +6,8 @@ exposures:
     depends_on:
       - ref('planned_flights')
       - ref('movements')
+      - ref('flights')
+      - ref('late_turns')
       - ref('twin_features')
       - ref('airport_slots')
       - ref('late_aircraft')
@@ -46,3 +48,4 @@ sources:
           - {name: scheduled_utc, data_type: timestamp, description: When it was due there.}
           - {name: tail_number, data_type: varchar, description: Its aircraft.}
           - {name: ground_after_min, data_type: integer, description: "The aircraft's time on the ground after it, before the move."}
+          - {name: knock_on_min, data_type: double, description: "The delay that its aircraft's later flights can expect to inherit from the move."}

@@ -5,6 +5,8 @@ exposures:
     owner: {name: knockon}
     depends_on:
       - ref('taxi_features')
+      - ref('pushback_features')
+      - ref('unimpeded_taxi_out')
       - ref('airport_freshness')
       - ref('aspm_hourly')
 
@@ -46,3 +48,20 @@ sources:
           - {name: r_squared, data_type: double, description: Share of variance explained.}
           - {name: share_within_3_min, data_type: double, description: Share of errors within 3 min.}
           - {name: share_within_5_min, data_type: double, description: Share of errors within 5 min.}
+
+      - name: taxi_flight_predictions
+        description: One row per departure, with its taxi-out as forecast at its pushback. Only recent runs keep theirs.
+        columns:
+          - {name: run_id, data_type: varchar, description: '{{ doc("run_id") }}'}
+          - {name: airport, data_type: varchar, description: '{{ doc("taxi_predictions_airport") }}'}
+          - {name: movement_id, data_type: bigint, description: As in marts.movements; for a flight record its flight_id.}
+          - {name: flight, data_type: varchar, description: The flight's name.}
+          - {name: pushback_utc, data_type: timestamp, description: When it left the stand.}
+          - {name: queue, data_type: integer, description: Aircraft that were taxiing out then.}
+          - {name: split, data_type: varchar, description: "`test`, or `forecast` for an aircraft that is still taxiing."}
+          - {name: predicted_min, data_type: float, description: '{{ doc("predicted_min") }}'}
+          - {name: lower_min, data_type: float, description: '{{ doc("lower_min") }}'}
+          - {name: upper_min, data_type: float, description: '{{ doc("upper_min") }}'}
+          - {name: unimpeded_min, data_type: float, description: EUROCONTROL's unimpeded time for its stand and runway.}
+          - {name: lightgbm_min, data_type: float, description: What LightGBM predicts from the same inputs.}
+          - {name: actual_min, data_type: float, description: '{{ doc("actual_min") }}'}

@@ -8,6 +8,14 @@ with grid as (
     where {{ near_changes('hour_utc', ['flights', 'weather'], 7) }}
 ),
 
+stations as (
+    select
+        *,
+        100 * has_thunderstorm::integer as thunderstorm_pct
+    from {{ ref('airport_weather') }}
+    where {{ near_changes('hour_utc', ['flights', 'weather'], 7) }}
+),
+
 three_hours as (
     select
         grid.cell_id,
@@ -51,6 +59,13 @@ select
             {{ side }}_weather.{{ measure }}::float as {{ side }}_{{ measure }},
         {% endfor %}
     {% endfor %}
+    -- A storm over a 5° cell seldom is over the airport, so its own station comes first.
+    {% for place, cell in [('origin_local', 'origin_weather'), ('dest_local', 'dest_weather'), ('origin_last', 'last_weather')] %}
+        {% for measure in measures %}
+            (case when {{ place }}.airport is null then {{ cell }}.{{ measure }} else {{ place }}.{{ measure }} end)::float
+                as {{ place }}_{{ measure }},
+        {% endfor %}
+    {% endfor %}
     {% for measure in measures %}
         case when on_the_way.flight_id is null then 0 else on_the_way.{{ measure }} end as route_{{ measure }},
     {% endfor %}
@@ -67,6 +82,18 @@ from flights
         on
             {{ side }}_cell.cell_id = {{ side }}_weather.cell_id
             and {{ side }}_weather.hour_utc = {{ hour_of_passing('flights', side ~ '_cell') }}
+    left join stations as {{ side }}_local
+        on
+            flights.{{ side }} = {{ side }}_local.airport
+            and {{ side }}_local.hour_utc = {{ hour_of_passing('flights', side ~ '_cell') }}
 {% endfor %}
+left join stations as origin_last
+    on
+        flights.origin = origin_last.airport
+        and origin_last.hour_utc = {{ floor_to('flights.scheduled_departure_utc - interval 1 hour', 60) }}
+left join grid as last_weather
+    on
+        origin_cell.cell_id = last_weather.cell_id
+        and last_weather.hour_utc = {{ floor_to('flights.scheduled_departure_utc - interval 1 hour', 60) }}
 left join on_the_way on flights.flight_id = on_the_way.flight_id
 where coalesce(origin_weather.cell_id, dest_weather.cell_id, nullif(on_the_way.known_cells, 0)) is not null

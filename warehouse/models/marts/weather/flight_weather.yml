@@ -12,6 +12,18 @@ models:
       - {name: dest_precipitation_mm, description: Highest in the destination's cell over its three hours.}
       - {name: dest_thunderstorm_pct, description: Highest in the destination's cell over its three hours.}
       - {name: dest_visibility_mi, description: Lowest in the destination's cell over its three hours.}
+      - {name: origin_local_wind_mph, description: "At the origin's own station in the hour of the scheduled departure, or else as in its cell."}
+      - {name: origin_local_precipitation_mm, description: "At the origin's own station in the hour of the scheduled departure, or else as in its cell."}
+      - {name: origin_local_thunderstorm_pct, description: "At the origin's own station in the hour of the scheduled departure, or else as in its cell. At a station it is 100 or 0."}
+      - {name: origin_local_visibility_mi, description: "At the origin's own station in the hour of the scheduled departure, or else as in its cell."}
+      - {name: dest_local_wind_mph, description: "At the destination's own station in the hour of the scheduled arrival, or else as in its cell."}
+      - {name: dest_local_precipitation_mm, description: "At the destination's own station in the hour of the scheduled arrival, or else as in its cell."}
+      - {name: dest_local_thunderstorm_pct, description: "At the destination's own station in the hour of the scheduled arrival, or else as in its cell. At a station it is 100 or 0."}
+      - {name: dest_local_visibility_mi, description: "At the destination's own station in the hour of the scheduled arrival, or else as in its cell."}
+      - {name: origin_last_wind_mph, description: "At the origin's own station, or else in its cell, in the last whole hour before the scheduled departure."}
+      - {name: origin_last_precipitation_mm, description: "At the origin's own station, or else in its cell, in the last whole hour before the scheduled departure."}
+      - {name: origin_last_thunderstorm_pct, description: "At the origin's own station, or else in its cell, in the last whole hour before the scheduled departure."}
+      - {name: origin_last_visibility_mi, description: "At the origin's own station, or else in its cell, in the last whole hour before the scheduled departure."}
       - {name: route_wind_mph, description: Sum over the known cells between the ends.}
       - {name: route_precipitation_mm, description: Sum over the known cells between the ends.}
       - {name: route_thunderstorm_pct, description: Sum over the known cells between the ends.}

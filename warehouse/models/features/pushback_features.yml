@@ -1,0 +1,34 @@
+models:
+  - name: pushback_features
+    description: One row per departure that has pushed back, with what was known of the airport just before.
+    columns:
+      - {name: movement_id, description: As in marts.movements., data_tests: [unique, not_null]}
+      - {name: airport, description: '{{ doc("airport") }}'}
+      - {name: flight, description: The flight's name.}
+      - {name: carrier, description: '{{ doc("surface_movements_carrier") }}'}
+      - {name: dest, description: "Its destination, if a flight record gives it."}
+      - {name: stand, description: "Its stand, or `all`."}
+      - {name: stand_group, description: '{{ doc("taxi_features_stand_group") }}'}
+      - {name: runway, description: '{{ doc("unimpeded_taxi_out_runway") }}'}
+      - {name: aircraft_category, description: "Its size, from A to F."}
+      - {name: is_restricted, description: Whether it is under a flow restriction.}
+      - {name: pushback_utc, description: When it left the stand.}
+      - {name: pushback_local, description: The same on the airport's clock.}
+      - {name: lateness_min, description: "How late that was, with early as 0."}
+      - {name: queue, description: Aircraft that were taxiing out.}
+      - {name: queue_elapsed_min, description: "How long those had been, on average."}
+      - {name: runway_queue, description: Those of them that were bound for its runway.}
+      - {name: pushbacks_in_5_min, description: Pushbacks in the 5 minutes before.}
+      - {name: pushbacks_in_15_min, description: Pushbacks in the 15 minutes before.}
+      - {name: pushbacks_in_60_min, description: Pushbacks in the 60 minutes before.}
+      - {name: take_offs_in_15_min, description: Take-offs in the 15 minutes before.}
+      - {name: take_offs_in_60_min, description: Take-offs in the 60 minutes before.}
+      - {name: arrivals_in_15_min, description: Arrivals at the stand in the 15 minutes before.}
+      - {name: quarter_hour_taxi_min, description: Mean taxi-out of the last 15 minutes' take-offs.}
+      - {name: hour_taxi_min, description: The same for the last hour.}
+      - {name: day_taxi_min, description: The same for the last day.}
+      - {name: carrier_taxi_min, description: "The same for the last three hours, for its carrier and stand group."}
+      - {name: dest_taxi_min, description: "The same for the last three hours, to its destination."}
+      - {name: atmap_score, description: The last whole hour's ATMAP score.}
+      - {name: is_taxiing, description: Whether it has yet to take off.}
+      - {name: taxi_out_min, description: Its own taxi-out.}
