@@ -19,7 +19,7 @@ from tigramite.pcmci import PCMCI
 from knockon.ml.network.job import Recipe, find_network
 from knockon.ml.network.series import general_series
 from knockon.ml.network.settings import NetworkSettings
-from knockon.ml.simulation.series import simulate_series
+from knockon.ml.simulation.series import simulate_returns, simulate_series
 
 Links = set[tuple[str, str]]
 SMALL = 12
@@ -65,8 +65,7 @@ def on_flights(folder: Path, *options: object) -> list[str]:
     return [score(found, truth) for found in ours + peers(wide)]
 
 
-def on_series(count: int, drivers: int, seed: int) -> list[str]:
-    values, links = simulate_series(count, 3000, drivers, seed)
+def on_series(values: np.ndarray, links: set[tuple[int, int]]) -> list[str]:
     wide = pl.DataFrame(values)
     results = [find_network(general_series(wide, None), NetworkSettings(), Recipe(method)) for method in METHODS]
     ours = [set(result.tables["causal_edges"].select("cause", "effect").rows()) for result in results]
@@ -85,5 +84,17 @@ if __name__ == "__main__":
                 )
             )
     for seed, (count, drivers) in enumerate(product((40, SMALL), (0, 3)), 405):
-        rows.append((f"{count} series, {drivers} hidden drivers", seed, *on_series(count, drivers, seed)))
+        rows.append(
+            (
+                f"{count} series, {drivers} hidden drivers",
+                seed,
+                *on_series(*simulate_series(count, 3000, drivers, seed)),
+            )
+        )
+    for seed in range(501, 504):
+        values, links = simulate_returns(25, 4000, 20, seed)
+        rows.append(("25 series, 3 strong factors", seed, *on_series(values, links)))
+        cause = values[:, min(links)[0]]
+        twin = cause + np.random.default_rng(seed).normal(0, 0.05 * cause.std(), len(cause))
+        rows.append(("The same, and a twin of a cause", seed, *on_series(np.column_stack([values, twin]), links)))
     print_table(("Simulated data", "Seed", "PCMCI", "DTCN", "tigramite's defaults", "delaynet, Granger"), rows)

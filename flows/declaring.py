@@ -34,6 +34,7 @@ class Command:
 
     command: ClassVar[str]  # As it is typed.
     needs_prefect: ClassVar[bool] = False
+    may_update_marts: ClassVar[bool] = False  # Although it is no step: it writes only if the settings have changed.
 
     def perform(self, workspace: Workspace) -> Result:
         raise NotImplementedError

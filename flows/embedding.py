@@ -21,7 +21,7 @@ _batches = threading.local()
 
 def perform_as_guest(command: Command, workspace: Workspace, shows_progress: bool) -> Result:
     """Prefect takes over the logging and the settings of its process, so a flow gets a process of its own."""
-    if isinstance(command, Step) or command.needs_prefect:
+    if isinstance(command, Step) or command.needs_prefect or command.may_update_marts:
         _refuse_inside_a_batch(workspace)
     if not (command.needs_prefect or (isinstance(command, Step) and is_orchestrated(workspace))):
         with restoring_environment(), explaining():  # Several libraries set variables as they are imported.
@@ -55,6 +55,8 @@ class Batch:
             raise KnockonError(f"`{command.command}` publishes by itself, so call it outside the batch.")
         if not isinstance(command, Step):
             with restoring_environment(), explaining():
+                if command.may_update_marts:  # By itself it would wait for this batch's lock.
+                    self._session.update_marts()
                 return command.perform(self.snapshot())
         self.check()
         self._is_spoilt = True  # Until it returns: a step that raises may have done half of its work.

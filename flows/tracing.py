@@ -42,6 +42,10 @@ _WORDING = Wording(
     on_time="\n" + _NAME + " left on time, so it inherited no delay.",
     not_left="\n" + _NAME + " has no departure on record: it is {status}.",
 )
+_CAUSES = {
+    None: "no cause reported",
+    "aircraft swap": "a swap gave its aircraft a flight that was due out before it was due in",
+}
 _CHOSEN = "flight_date = $date and coalesce(carrier = $carrier, $carrier is null) and coalesce($airport in (origin, dest), true)"
 _NEAR = "flight_date between $date - 8 and $date + 8"
 _DAY = f"""
@@ -168,7 +172,7 @@ def _drawn(leg: Row, depth: int, share_min: float) -> Row:
 
 
 def _reasons(root: Row) -> list[str]:
-    found = [root["cause"] or "no cause reported"]
+    found = [_CAUSES.get(root["cause"], root["cause"])]
     for end in ("origin", "dest"):
         wind, rain, visibility = (root[f"{end}_{name}"] for name in ("wind_mph", "precipitation_mm", "visibility_mi"))
         weather = {

@@ -1,4 +1,8 @@
+from datetime import datetime, timedelta
+
+import numpy as np
 import pytest
+from rotations import HEADER, leg
 
 from knockon.flows.inputs import copula_features
 from knockon.flows.performing import open_session
@@ -114,3 +118,54 @@ def test_a_routes_record_is_that_of_its_earlier_days(simulated):
         """
     )
     assert ours == pytest.approx(plain)
+
+
+def stormy_days(workspace, days, flights_an_hour):
+    """A storm lasts three hours, and delays the flights that leave in it. Returns what it adds to the share of late arrivals."""
+    random, airports = np.random.default_rng(5), ["ATL", "CLT", "DTW", "BOS", "MIA", "JFK"]
+    storms = (random.random((len(airports), days * 8)) < 0.08).repeat(3, axis=1)
+    weather, flights, late = ["station,valid,sknt,p01i,vsby,wxcodes"], [HEADER], []
+    for (place, hour), is_storm in np.ndenumerate(storms):
+        report = "10,0.3,2,TSRA" if is_storm else f"{random.integers(4, 14)},0,10,"
+        weather.append(f"{airports[place]},{datetime(2024, 1, 1, 5, 53) + timedelta(hours=hour)},{report}")
+        for number in range(flights_an_hour * (6 <= hour % 24 < 22)):
+            fair, block = random.logistic(-8, 9), random.normal(0, 6)
+            left = round(fair + 25 * is_storm)
+            late.append([round(fair + extra) + round(block) >= 15 for extra in (0, 25)])
+            ends = airports[place], airports[(place + 1 + number % 5) % 6]
+            flights.append(
+                leg(
+                    hour % 24 * 10 + number,
+                    *ends,
+                    hour % 24 * 60 + 5 * number,
+                    left,
+                    left + round(block),
+                    hour // 24,
+                    "",
+                )
+            )
+    workspace.write("knockon.toml", "[copula]", 'families = ["gumbel"]')
+    workspace.run("load", workspace.write("flights.csv", *flights), workspace.write("weather.csv", *weather))
+    return float(np.diff(np.mean(late, axis=0))[0]), storms.mean()
+
+
+def test_a_planted_storm_is_recovered_with_its_whole_effect(workspace):
+    planted, stormy_share = stormy_days(workspace, days=40, flights_an_hour=8)
+    workspace.run("copula")
+    workspace.run("copula", "scenarios")
+    effect = "select arrival_late_change, matched_arrival_late_change from latest.copula_effects where term = ?"
+    assert workspace.one(effect, "origin_thunderstorm_pct") == pytest.approx((planted, planted), rel=0.15)
+    assert workspace.one(effect, "dest_thunderstorm_pct") == pytest.approx((0, 0), abs=0.04)
+    scenario = "select arrival_late_change from latest.copula_scenarios where scenario = 'thunderstorm at origin'"
+    assert workspace.one(scenario) == pytest.approx(planted * (1 - stormy_share), rel=0.15)
+    workspace.run("copula", "scenarios", "--set", "origin_wind_mph=-3", expect=2)
+
+
+def test_three_thousand_flights_give_a_sound_fit(workspace):
+    stormy_days(workspace, days=16, flights_an_hour=2)
+    workspace.run("copula")
+    losses = dict(
+        workspace.rows("select model, value from latest.metrics where name = 'log_loss' and slice = 'arrival late'")
+    )
+    assert losses["predict"] < losses["training rate"]
+    assert workspace.one("select max(abs(estimate)) from latest.copula_coefficients") < 100

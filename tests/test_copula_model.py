@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,10 +14,11 @@ from knockon.ml.copula import fitting
 from knockon.ml.copula.design import choose_terms, learn_encoder
 from knockon.ml.copula.families import FAMILIES
 from knockon.ml.copula.fitting import fit, standard_errors
-from knockon.ml.copula.likelihood import Likelihood, bins_of
+from knockon.ml.copula.likelihood import Likelihood, bins_of, indices_of
+from knockon.ml.copula.margins import choose_margins
 from knockon.ml.copula.model import Model, Parameter
 from knockon.ml.copula.settings import Terms
-from knockon.ml.results import UnusableInput
+from knockon.ml.results import JobResult, UnusableInput
 
 
 def by_place(model, values):
@@ -159,3 +162,41 @@ def test_a_product_term_multiplies_its_factors_and_a_missing_one_takes_the_mean(
     np.testing.assert_allclose(rows.select(encoder.expression("ln(a)*b>2")).to_series(), [0, 0, product, product / 3])
     with pytest.raises(UnusableInput, match="word is a category"):
         learn_encoder(rows, ["a*word"])
+
+
+def test_a_prior_holds_a_term_that_separates_its_flights():
+    flights = draw("independent", 3000, 0)
+    rare = (flights.bins[0] == 0) & (np.arange(3000) % 40 == 0)
+    flights = replace(flights, names=[*flights.names, "rare"], terms=np.vstack([flights.terms, rare]))
+    plain = design().model("independent")
+    model = replace(plain, parameters=(*plain.parameters, Parameter((("departure", "rare"),))))
+    free, held = (fit(model, flights, penalty=penalty) for penalty in (0, 1))
+    assert free.values[-1] < -80 < held.values[-1] < 0
+    assert standard_errors(held, flights)[-1] > 3
+
+
+def test_one_step_on_all_flights_reaches_their_maximum():
+    flights, model = draw("joe", 24_000, 1), design().model("joe")
+    flights = replace(flights, clusters=np.arange(24_000) // 100)
+    sample, whole = flights.sample(8000), fit(model, flights)
+    batches = (flights.take(slice(first, first + 6000)) for first in range(0, 24_000, 6000))
+    [(stepped, errors)] = fitting.refined([fit(model, sample)], sample, batches)
+    assert errors == pytest.approx(standard_errors(whole, flights), rel=0.2)
+    assert (np.abs(stepped.values - whole.values) < 0.5 * errors).all()
+    assert stepped.log_likelihood == pytest.approx(whole.log_likelihood, abs=3)
+
+
+@given(st.integers(0, 1000))
+def test_any_chances_of_the_bins_have_their_indices(seed):
+    chances = np.random.default_rng(seed).dirichlet(np.ones(6), (2, 5)).transpose(0, 2, 1)
+    cells = Likelihood("independent").cells(np.vstack([indices_of(margin) for margin in chances]), None)
+    np.testing.assert_allclose([cells.sum(axis=1), cells.sum(axis=0)], chances, atol=1e-5)
+
+
+def test_the_usual_rate_is_served_when_the_terms_tell_nothing():
+    random, result = np.random.default_rng(0), JobResult()
+    numbers = {f"x{index}": random.normal(size=2000) for index in range(20)}
+    delays = {f"{end}_lateness_min": random.exponential(20, 2000) for end in ("departure", "arrival")}
+    rows = pl.DataFrame(numbers | delays | {"flight_date": np.arange(2000) // 125})
+    margins = choose_margins(result, rows, Terms(departure=[*numbers], arrival=[*numbers]), True, 0)
+    assert (margins.design.names, result.findings[0].kind) == (["constant"], "usual_rate_won")

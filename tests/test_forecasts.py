@@ -1,3 +1,6 @@
+from dataclasses import replace
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -38,6 +41,20 @@ def test_a_forecaster_learns_a_planted_response_survives_storage_and_keeps_its_c
     assert ((lower <= later.target[600:]) & (later.target[600:] <= upper)).mean() == pytest.approx(0.8, abs=0.025)
 
 
+def test_a_baseline_is_served_at_the_horizon_where_it_wins_and_still_follows_a_what_if():
+    validation = planted(300, 1)
+    validation.target[:, 1] = validation.usual[:, 1]
+    forecaster = fit_forecaster(planted(1500, 0), validation, Plan(["cnn"], epochs=6, has_trees=False), lambda _: None)
+    later = planted(50, 2)
+    served = Forecaster.from_bytes(forecaster.to_bytes()).predict(later)[DEFAULT]
+    assert (served[:, 1] == 20).all() and served[:, 0].std() > 1
+    assert (forecaster.predict(replace(later, demand=later.demand + 4), later)[DEFAULT][:, 1] > 20.2).all()
+
+
+def test_a_what_if_must_make_sense(small):
+    assert "demand must be from 0" in small.run("twin", "--airport", "JFK", "--set", "demand=-5", expect=2).err
+
+
 @pytest.fixture(scope="module")
 def pudong(_blank, tmp_path_factory):
     workspace = _blank.copy(tmp_path_factory.mktemp("pudong"))
@@ -73,6 +90,19 @@ def test_taxi_features_equal_plain_counts(pudong):
     assert compared == equal > 500
 
 
+def test_a_flights_queue_is_the_aircraft_taxiing_as_it_pushes_back(pudong):
+    compared, equal = pudong.one(
+        """
+        select count(*), sum(((queue, runway_queue) = (
+            select (count(*), count(*) filter (others.runway = this.runway)) from marts.surface_movements as others
+            where direction = 'departure' and block_utc < pushback_utc and runway_utc >= pushback_utc
+        ))::int)
+        from marts.pushback_features as this where movement_id % 20 = 0
+        """
+    )
+    assert compared == equal > 500
+
+
 def test_unimpeded_time_is_the_tenth_percentile(simulated):
     expected = simulated.one(
         "select quantile_disc(taxi_out_min, 0.1) from marts.flights where origin = 'ATL' and flight_date < '2023-04-01'"
@@ -94,6 +124,16 @@ def test_taxi_forecasts_give_off_block_times_and_a_new_one_keeps_the_scores(pudo
         ("default", "forecast"),
         ("default", "test"),
     ]
+    each = dict(
+        pudong.rows(
+            "select model, value from latest.metrics where (slice, split, name) = ('each flight', 'test', 'mae_min')"
+        )
+    )
+    assert each["default"] < 0.9 * min(each["hour_median"], each["unimpeded"])
+    taxiing = "from marts.surface_movements where direction = 'departure' and block_utc < $1 and runway_utc >= $1"
+    assert pudong.one(
+        "select count(actual_min) from latest.taxi_flight_predictions where split = 'forecast'"
+    ) == pudong.one(f"select count(*) {taxiing}", datetime(2018, 1, 23, 1))
     errors = dict(pudong.rows("select model, mae_min from latest.taxi_scores where runway is null"))
     assert errors["default"] < errors["hour_median"]
     flights, right = pudong.one(

@@ -103,3 +103,19 @@ def test_years_between_two_periods_are_closed_up_and_times_stay_true():
     assert series.days == 20 + 7 + 20
     assert pl.DataFrame({"step": steps}).select(series.time_of(pl.col("step"))).to_series().to_list() == times.to_list()
     np.testing.assert_array_equal(series.values[steps], values)
+
+
+def test_two_periods_are_compared_link_by_link(simulated):
+    later = ("--from", "2023-04-16", "--to", "2023-06-30")
+    assert "The other period has" in simulated.run("network", *later, "--compare", "2023-02-01/2023-04-15").out
+    both, clear = simulated.one(
+        "select avg((is_found_before and is_found_after)::int), avg((change_lower_per_10_min * change_upper_per_10_min > 0)::int)"
+        " from results.network_changes"
+    )
+    assert both > 0.6 and clear < 0.2  # The same links are planted in both.
+    minutes = [row[0] for row in simulated.rows("select spread_delay_min from results.causal_edges")]
+    assert minutes == sorted(minutes, reverse=True) and minutes[-1] > 0
+    assert sum(minutes) == pytest.approx(
+        simulated.one("select sum(carried_delay_min) from results.causal_edges"), rel=0.4
+    )
+    simulated.run("network", *later, "--compare", "2023-02-01/2023-04-20", expect=2)

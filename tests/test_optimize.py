@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from knockon.ml.forecasting.samples import Timeline
 from knockon.ml.optimize.job import Schedule
+from knockon.ml.optimize.knock_on import knock_on_min
 from knockon.ml.optimize.problem import Problem
 from knockon.ml.optimize.runway import fit_runway
 from knockon.ml.optimize.swarm import search
@@ -115,3 +116,8 @@ def test_only_flights_that_can_move_do():
     plan = np.zeros((2, 12), dtype=int)
     plan[0, 0] = 8
     assert schedule.moves(plan)["flight_id"].to_list() == [0, 1]
+
+
+def test_a_move_is_passed_on_by_as_much_as_each_turn_lacks_slack():
+    flights = pl.DataFrame({"later_slacks_min": [[40, 0, None], [10, 5, 100], [None, None, None]]})
+    assert knock_on_min(flights, np.array([0]), 30, np.random.default_rng(0)).tolist() == [0, 20 + 15, 0]

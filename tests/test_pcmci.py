@@ -87,6 +87,7 @@ def test_a_links_lag_and_size_are_recovered(method):
     edge = result.tables["causal_edges"].row(0, named=True)
     assert (edge["lag_min"], edge["recurrence"]) == (180, 1)
     assert edge["effect_per_10_min"] == pytest.approx(5, abs=0.5)
+    assert 4 < edge["effect_lower_per_10_min"] < 5 < edge["effect_upper_per_10_min"] < 6
 
 
 def test_a_shared_daily_cycle_fools_only_the_published_recipe():

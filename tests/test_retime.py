@@ -120,6 +120,12 @@ def test_a_simulated_carriers_plan_keeps_every_rule_and_pays(simulated):
     assert cut > padded > 0
 
 
+@pytest.mark.parametrize(("own", "pins"), [([0, 0, 0], []), ([40, 0, 0], ["CLT", "ATL"])])
+def test_nothing_moves_without_delay_or_when_all_is_pinned(workspace, own, pins):
+    run = loaded(workspace, [30, 70], own, own).retime(**PERIOD, pin=pins)
+    assert run.findings[0].kind == "no_shifts" and run.tables["retimed_flights"].is_empty()
+
+
 def test_what_cannot_be_retimed_is_refused_with_its_cause(workspace):
     rows = [leg(1, "ATL", "CLT", 360, day=day, tail="") for day in range(5)]
     workspace.run("load", workspace.write("flights.csv", HEADER, *rows))

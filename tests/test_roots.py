@@ -122,6 +122,12 @@ def test_trace_follows_the_settings_as_they_are_now(bad_day):
     assert bad_day.one("select bool_and(cost = 2 * downstream_delay_min) from marts.delay_roots")
 
 
+def test_trace_in_a_batch_does_not_wait_for_the_batchs_own_lock(bad_day):
+    bad_day.write("knockon.toml", "cost_per_min = 2")
+    with knockon.open(bad_day.root).batch() as ws:
+        assert ws.trace(date="2024-01-01", top=1).tables["delay_roots"]["cost"].item() == 315
+
+
 def test_aircraft_are_followed_through_diversions_swaps_and_legs_out_of_order(workspace):
     load(
         workspace,
@@ -135,6 +141,9 @@ def test_aircraft_are_followed_through_diversions_swaps_and_legs_out_of_order(wo
             leg(6, "ATL", "CLT", 400, tail="N3"),
             leg(5, "CLT", "BOS", 390, 100, 100, tail="N3"),
             leg(7, "BOS", "ATL", 560, 20, 20, tail="N3"),
+            # The next morning's aircraft is no cause of a night's delay.
+            leg(8, "ATL", "CLT", 360, day=1, tail="N4"),
+            leg(9, "CLT", "ATL", 1200, 700, 700, tail="N4"),
         ],
     )
     shares = [(2, 1, 1, 150), (4, 3, 1, 25), (5, 6, 1, 70), (7, 5, 1, 6), (7, 6, 2, 14)]

@@ -22,6 +22,7 @@ class Trace(Command):
     top: Annotated[int, Option("How many roots to show.", least=1, most=1000)] = 5
 
     command = "trace"
+    may_update_marts = True
 
     def perform(self, workspace: Workspace) -> Result:
         """It only reads, and so need not wait for a refresh, unless the settings or knockon itself have changed."""

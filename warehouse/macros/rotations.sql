@@ -79,9 +79,10 @@
         {{ needed_ground_min }} as needed_min,
         -- Slack absorbs a late arrival before any of it is passed on.
         greatest(turns.scheduled_ground_min - needed_min, 0) as slack_min,
-        -- An aircraft that was due in after the flight was due out is late for it even when it is on time.
+        -- An aircraft that was due in after the flight was due out is late for it even when it is on time. One that
+        -- was due hours later only came to the rescue of a flight whose own trouble began before.
         case
-            when turns.scheduled_ground_min < 0 and turns.actual_ground_min >= 0
+            when turns.scheduled_ground_min between -120 and -1 and turns.actual_ground_min >= 0
                 then greatest(least(turns.inbound_delay_min, 0) - turns.scheduled_ground_min, 0)
             else 0
         end as swap_min,
