@@ -363,3 +363,14 @@ def test_a_history_of_departures_alone_gives_no_figure_for_arrivals(workspace, f
     assert workspace.one(
         "select count(predicted_min) > 50, count(arrival_predicted_min) from latest.airport_outlook"
     ) == (True, 0)
+
+
+def test_where_the_rule_wins_on_the_held_out_days_its_times_are_served(live, tmp_path, monkeypatch):
+    monkeypatch.setattr("knockon.ml.forecast.training._loses_to_the_rule", lambda tested: True)
+    workspace = live.copy(tmp_path)
+    assert "The rule did better" in workspace.run("forecast", "--seed", 1).out
+    gaps, narrowest = workspace.one(
+        "select count(distinct round(arrival_delay_min - rule_arrival_delay_min)), min(arrival_upper_min - arrival_lower_min)"
+        f" {LIVE} and not has_left and lead_min > 60"
+    )
+    assert gaps == 1 and narrowest > 5

@@ -71,6 +71,7 @@ class Forecast(Job, Dated):
                 "Departure error, min": "{departure_mae_min:.1f}",
             },
         ),
+        rule_won="The rule did better than the model on those days, so forecasts are the rule's, with its usual misses.",
         issued="{mode} as of {issue:%Y-%m-%d %H:%M} UTC. That is {age:,g} {unit} ago.",
         issued_at_the_end="Forecast as of {issue:%Y-%m-%d %H:%M} UTC, where the data ends. That is {age:,g} {unit} ago.",
         planned="It covers the 24 hours from {start:%Y-%m-%d %H:%M} UTC, and knows nothing that happened in between.",

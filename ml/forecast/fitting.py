@@ -1,7 +1,7 @@
 """Trains the three networks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,8 @@ from knockon.ml.forecast.examples import Examples
 from knockon.ml.forecast.inputs import needs_tail
 from knockon.ml.forecast.model import Model, Names, least_own, own_delays, plain_draws
 from knockon.ml.forecast.network import Network, batches, forward, squeezed
+from knockon.ml.forecast.rolling import by_rule
+from knockon.ml.forecast.table import EVENTS
 from knockon.ml.forecasting.training import Tensors, train
 from knockon.ml.parallel import in_parallel
 
@@ -79,6 +81,18 @@ def fit_model(examples: Examples, names: Names, upstream: Upstream, seed: int, e
     return Model(
         names, upstream, own, calibration, cancellation, shared, knows_arrivals=bool((~np.isnan(arrival)).mean() > 0.01)
     )
+
+
+def serving_the_rule(model: Model, examples: Examples) -> Model:
+    """The rule's times, with intervals and chances from how it missed these examples."""
+    has_left, odds = np.isfinite(examples.chains.left), []
+    for rows in (~has_left, has_left):
+        misses = (
+            examples.outcomes[event] - ruled for event, ruled in zip(EVENTS, by_rule(examples.chains), strict=True)
+        )
+        counts = [np.histogram(bin_place(each[rows & np.isfinite(each)]), np.arange(BINS + 1))[0] for each in misses]
+        odds.append(np.log(np.concatenate(counts) + 0.1).tolist())
+    return replace(model, rule_odds=odds)
 
 
 def _own_loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

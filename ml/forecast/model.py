@@ -11,7 +11,7 @@ from knockon.ml.forecast.conditions import Columns, Upstream
 from knockon.ml.forecast.distributions import BINS, LATE_EDGE_MIN, Delays, at_scores, own_quantiles
 from knockon.ml.forecast.legs import Cases, Chains
 from knockon.ml.forecast.network import Network, batches
-from knockon.ml.forecast.rolling import Own, inbound_arrival, roll
+from knockon.ml.forecast.rolling import Own, by_rule, inbound_arrival, roll
 from knockon.ml.parallel import in_parallel
 
 _PLAIN_DRAWS = 40
@@ -62,17 +62,22 @@ class Model:
     cancellation: Network
     shared: Shared
     knows_arrivals: bool  # Some files have departures alone.
+    # Where the rule won on the held-out days: the log odds of its misses in each bin, before and after leaving.
+    rule_odds: list[list[float]] | None = None
 
     def predict(self, cases: Cases, columns: Columns) -> Prediction:
         codes, chains = self.names.codes(cases), cases.chains
         own = own_delays(self.own, columns, codes, chains)
         drawn = plain_draws(chains, own)
         outputs, nothing = self.calibration(columns | drawn, codes), np.full(len(cases), np.nan)
+        anchors = drawn["drawn_departure_median"], drawn["drawn_arrival_median"]
+        if self.rule_odds is not None:
+            outputs, anchors = np.array(self.rule_odds)[np.isfinite(chains.left).astype(int)], by_rule(chains)
         odds = self.cancellation(columns, codes)[:, 0]
         return Prediction(
             own,
-            Delays.of(outputs[:, :BINS], drawn["drawn_departure_median"], chains.now, chains.left),
-            Delays.of(outputs[:, BINS:], drawn["drawn_arrival_median"], chains.now - chains.block, nothing),
+            Delays.of(outputs[:, :BINS], anchors[0], chains.now, chains.left),
+            Delays.of(outputs[:, BINS:], anchors[1], chains.now - chains.block, nothing),
             np.where(np.isnan(chains.left), 1 / (1 + np.exp(-odds)), 0),
             cases.legs.has_arrival[cases.leg] & self.knows_arrivals,
         )
@@ -84,6 +89,7 @@ class Model:
             "upstream": self.upstream,
             "shared": self.shared,
             "knows_arrivals": self.knows_arrivals,
+            "rule_odds": self.rule_odds,
         }
         facts |= {name: network.inputs for name, network in networks.items()}
         arrays = {
@@ -112,6 +118,7 @@ class Model:
             facts["upstream"],
             shared=facts["shared"],
             knows_arrivals=facts["knows_arrivals"],
+            rule_odds=facts.get("rule_odds"),
             **networks,
         )
 

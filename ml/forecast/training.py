@@ -10,7 +10,7 @@ import polars as pl
 from knockon.ml.forecast.backtest import LEADS_H, OUTCOMES, backtest, outlook_coverage, scores_of
 from knockon.ml.forecast.conditions import Upstream
 from knockon.ml.forecast.examples import draw_examples, joined, legs_between
-from knockon.ml.forecast.fitting import fit_model
+from knockon.ml.forecast.fitting import fit_model, serving_the_rule
 from knockon.ml.forecast.inputs import Records
 from knockon.ml.forecast.model import Names, Shared
 from knockon.ml.forecast.settings import ForecastSettings
@@ -67,12 +67,23 @@ def train_forecast(
         more.append(draw_examples(records, flights, rate, names, upstream, random))
     result = _scored(pl.concat(tested), late)
     say("Learning from those days too")
-    model = fit_model(joined([examples, *more]), names, upstream, seed, model)
+    model = fit_model(examples := joined([examples, *more]), names, upstream, seed, model)
+    if _loses_to_the_rule(pl.concat(tested)):
+        model = serving_the_rule(model, examples)
+        result.find("rule_won")
     if covered[0, 1] >= _ENOUGH_HOURS:
         times = np.interp(0.8, np.maximum.accumulate(covered[:, 0] / covered[:, 1]), _WIDENINGS)
         model = replace(model, shared=_widened(model.shared, float(times)))
     result.store("forecast", model.to_bytes(), days["flight_date"][-1])
     return result
+
+
+def _loses_to_the_rule(tested: pl.DataFrame) -> bool:
+    flown = tested.drop_nulls(["arrival", "arrival_delay_min"])
+    own, rule = flown.select(
+        (pl.col("arrival_delay_min", "rule_arrival_delay_min") - pl.col("arrival")).abs().sum()
+    ).row(0)
+    return own > rule
 
 
 def _flights(days: pl.DataFrame) -> int:
