@@ -29,6 +29,8 @@ lint: $(READY)
 
 # torch goes first and alone: as another package's dependency it can bring gigabytes of CUDA.
 $(READY): requirements.txt pyproject.toml setup.py
+	@test -d .venv || $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit(\
+	"knockon needs Python 3.11 to 3.13, and this is %d.%d. Name another, as in: make PYTHON=python3.13" % sys.version_info[:2])'
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $$(grep '^torch==' requirements.txt)
 	$(BIN)/pip install --quiet --requirement requirements.txt

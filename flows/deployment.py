@@ -1,6 +1,5 @@
 """The flows that `serve` starts. A work pool can start `knockon.flows.deployment.refresh`."""
 
-import os
 from pathlib import Path
 
 from prefect import flow
@@ -8,6 +7,7 @@ from prefect import flow
 from knockon.flows.commands.refresh import Delivery, Refresh
 from knockon.flows.orchestration.connecting import reported
 from knockon.flows.process import prepare_process
+from knockon.warehouse.store.failures import watching_refresh
 from knockon.warehouse.store.workspace import Workspace
 
 
@@ -29,5 +29,5 @@ def _summary_of(step: Refresh, name: str, workspace: str) -> str:
 
     place = Workspace(Path(workspace))
     place.create()
-    os.chdir(place.root)  # A worker starts anywhere, and a job's line may name a file.
-    return str(reported(name, lambda: run_alone(step, place)))
+    with watching_refresh(place):
+        return str(reported(name, lambda: run_alone(step, place)))

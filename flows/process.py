@@ -10,3 +10,12 @@ def prepare_process() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Imports make millions of objects and no garbage, so frequent collections only slow them.
     gc.set_threshold(200_000, 20, 20)
+
+
+def fit_threads() -> None:
+    """These libraries count the machine's cores, even in a container that may use only a few."""
+    from knockon.ml.parallel import CORES
+
+    if (os.cpu_count() or 1) > CORES:
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
+            os.environ.setdefault(name, str(CORES))

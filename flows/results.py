@@ -23,6 +23,7 @@ class Result:
     findings: Sequence[Finding]
     run_ids: Sequence[str] = ()  # Its runs in results.runs, in order: `taxi` trains in one and forecasts in the next.
     _frames: dict[str, "pl.DataFrame"] = field(default_factory=dict)
+    exit_code: int = 0  # 1 from `status` while a step of the refresh is failing.
 
     @property
     def run_id(self) -> str | None:

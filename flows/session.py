@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from knockon.flows.findings import Finding
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.progress import say
-from knockon.warehouse.errors import KnockonError, PassingError, one_message
+from knockon.warehouse.errors import KnockonError, PassingError, explaining, one_message
 from knockon.warehouse.store.workspace import Workspace, set_scope
 
 if TYPE_CHECKING:  # Every job imports this module, even for `--help`.
@@ -40,6 +41,9 @@ class Session:
     afterwards: dict[str, Callable[[], None]] = field(default_factory=dict)
     # A refresh leaves out the jobs whose results are up to date, and tries again what may pass.
     is_refresh: bool = False
+    # Of each step that was tried: what went wrong, or None. Only a refresh notes failures, but any success ends one.
+    outcomes: dict[str, str | None] = field(default_factory=dict)
+    is_complete: bool = False  # Whether it is a refresh that tries every step.
     as_of: datetime | None = None  # UTC.
 
     def known_at(self, instant: datetime | None) -> Session:
@@ -91,6 +95,18 @@ class Session:
 
         with suppress(_Noted):
             as_task(name, attempt, settings.retries if self.is_refresh else 0, settings.retry_delay_s)
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """Notes how the work inside went. What it raises is added to the failures, and does not stop the other steps."""
+        before = len(self.failures)
+        try:
+            with explaining():
+                yield
+        except Exception as error:
+            cause = error if isinstance(error, KnockonError) else traceback.format_exc()
+            self.failures.append(KnockonError(f"{name}: {cause}"))
+        self.outcomes[name] = one_message(self.failures[before:]) or None
 
     def publish(self) -> None:
         if self.draft.has_changes:

@@ -1,12 +1,12 @@
 """Runs independent pieces of a job side by side: on this machine's threads, or on a cluster that the flow supplies."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+from loky import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from knockon.ml.progress import tracked
@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES: int = cpu_count()  # Within a container's limit.
 _libraries = cache(ThreadpoolController)  # Finding them takes longer than some of the work.
 CLUSTER: ContextVar[Map | None] = ContextVar("cluster", default=None)
 

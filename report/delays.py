@@ -33,6 +33,13 @@ def delay_section(warehouse: Warehouse, is_simulated: bool) -> Section:
     counting = f"An early flight counts as 0, delay is capped at {rule['cap_min']} minutes, and a cancelled flight {cancelled}."
     parts: list[Figure | Table] = []
     findings = _outcomes(warehouse.one(_OUTCOMES))
+    if warehouse.has("ops.repeated_schedules") and not is_simulated:
+        findings += [
+            f"The actual times of {row['flights']:,} flights only repeat the schedule, so punctuality may be overstated."
+            for row in warehouse.rows(
+                "select sum(repeating_flights) as flights from ops.repeated_schedules having count(*) > 0"
+            ).values
+        ]
     for title, caption, sql in (
         ("Departure delay at the busiest airports", counting, _FLIGHT_HOURS),
         ("Gate departure delay in ASPM", "As the FAA measures it.", _ASPM_HOURS),

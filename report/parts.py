@@ -35,14 +35,19 @@ class Warehouse:
     def one(self, sql: str, **texts: object) -> Row:
         return next(iter(self.rows(sql, **texts).values), {})
 
+    def has(self, table: str) -> bool:
+        """A warehouse of an earlier release lacks the newer tables until something writes to it."""
+        return bool(
+            self.one("from duckdb_columns() where schema_name || '.' || table_name = {table} limit 1", table=table)
+        )
+
     def runs(self, job: str) -> list[Row]:
         return self.rows("from latest.runs where job = {job} order by subject", job=job).values
 
     def headlines(self, run: Row) -> list[str]:
         """In the words that the terminal showed. A run from before results.findings has only its summary."""
-        is_stored = self.one("from duckdb_tables() where schema_name = 'results' and table_name = 'findings'")
         found = "select sentence from results.findings where run_id = {run} and is_headline order by position"
-        rows = self.rows(found, run=run["run_id"]).values if is_stored else []
+        rows = self.rows(found, run=run["run_id"]).values if self.has("results.findings") else []
         return [row["sentence"] for row in rows] or [run["summary"]]
 
     def metrics(self, run: Row) -> dict[tuple[str, str | None, str], float]:

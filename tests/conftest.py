@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 import duckdb
+import polars as pl
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -22,6 +23,8 @@ from knockon.cli import main as cli
 from knockon.flows import performing
 from knockon.flows.process import prepare_process
 from knockon.warehouse.build import building
+from knockon.warehouse.ingest.readers import read_file
+from knockon.warehouse.settings import FileHints
 from knockon.warehouse.store import workspace as workspaces
 from knockon.warehouse.validation import validate
 from knockon.warehouse.workers import stop_workers
@@ -178,6 +181,18 @@ def _blank(built_once):
 def workspace(_blank, tmp_path):
     """One with tables but no rows, which spares dbt's first run."""
     return _blank.copy(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def read(tmp_path_factory):
+    def read(content, mappings=None, **hints):
+        path = tmp_path_factory.getbasetemp() / "file"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        batches = [rows for _, rows in read_file(path, FileHints(**hints), mappings or {})]
+        parsed = pl.concat((rows.layout.spread(rows.parsed) for rows in batches), how="diagonal_relaxed")
+        return parsed, [row for rows in batches for row in rows.rejected]
+
+    return read
 
 
 @pytest.fixture

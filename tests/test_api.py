@@ -99,7 +99,7 @@ def test_a_network_comes_back_as_its_stored_rows_and_as_a_graph(simulated, tmp_p
         str(len(edges)),
         links.sentence,
     )
-    assert links.sentence in str(run) and "<th>Strength</th>" in run._repr_html_()
+    assert links.sentence in str(run) and "<th>Minutes spread</th>" in run._repr_html_()
     run.to_graphml(tmp_path / "network.graphml")
     graph = nx.read_graphml(tmp_path / "network.graphml")
     assert set(graph.edges(data="strength")) == set(edges.select("cause", "effect", "strength").rows())

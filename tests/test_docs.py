@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import HEADER, ROOT, Workspace, blocks, flight
+from test_readers import zipped
 
 from knockon.flows.settings import all_settings
 
@@ -38,18 +39,18 @@ def test_every_link_leads_somewhere():
                 )
 
 
-class NothingPublished(BaseHTTPRequestHandler):
+class EmptyDownloads(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(404 if self.path.endswith(".zip") else 204 if "ids=" in self.path else 200)
+        self.send_response(204 if "ids=" in self.path else 200)
         self.end_headers()
-        self.wfile.write(b"station,valid\n")
+        self.wfile.write(zipped(flights_csv=f"{HEADER}\n") if self.path.endswith(".zip") else b"station,valid\n")
 
 
 @pytest.fixture
 def readers_folder(tmp_path, monkeypatch):
     """The files that the pages name, and a workspace `ws` with quick settings and a download server of our own."""
     monkeypatch.chdir(tmp_path)
-    here, server = Workspace(tmp_path), ThreadingHTTPServer(("127.0.0.1", 0), NothingPublished)
+    here, server = Workspace(tmp_path), ThreadingHTTPServer(("127.0.0.1", 0), EmptyDownloads)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     here.run(
         "simulate",

@@ -1,6 +1,9 @@
 """Downloads, against a server on loopback that misbehaves as the real ones can."""
 
 import json
+import ssl
+import subprocess
+from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 from urllib.parse import parse_qs
 
@@ -41,8 +44,13 @@ def test_a_month_is_retried_kept_and_fetched_again_only_when_reissued(absent, se
 
 
 def test_an_unpublished_month_is_no_failure_and_an_error_page_is_never_kept(absent, server):
-    server.replies = [(404, "<html>", {})]
-    assert "not published yet" in absent.run("fetch", "bts", *DAY).out
+    server.replies = [(404, "<html>", {})] * 3
+    assert (
+        "not published yet"
+        in absent.run("fetch", "bts", "--from", date.today() - timedelta(1), "--to", date.today() - timedelta(1)).out
+    )
+    assert "over four months old" in absent.run("fetch", "bts", *DAY, expect=1).err
+    assert "web form" in absent.run("fetch", "bts", "--from", "1995-03-01", "--to", "1995-03-01", expect=1).err
     server.replies = [(200, "<html>Maintenance</html>", {})] * 4
     assert "failed 4 times" in absent.run("fetch", "bts", *DAY, expect=1).err
     assert inbox(absent) == []
@@ -66,6 +74,57 @@ def test_an_unknown_station_and_a_refusal_keep_nothing(absent, server):
     server.replies = [(422, "too many station-years", {})]
     assert "too many station-years" in absent.run("fetch", "asos", "--network", "IL_ASOS", *DAY, expect=1).err
     assert inbox(absent) == []
+
+
+def test_only_the_missing_stations_are_fetched_and_under_each_of_their_names(absent, server):
+    server.replies = [(200, TABLE, {}), (200, TABLE.replace("ORD", "PBI"), {})]
+    absent.run("fetch", "asos", "--station", "ORD", *DAY)
+    assert "none from PHNL." in absent.run("fetch", "asos", "--station", "ORD,HNL,PBI", *DAY).out
+    assert parse_qs(server.requests[-1][1].query)["station"] == ["DJT", "PBI", "PHNL"]
+    assert absent.run("fetch", "asos", "--station", "HNL,ORD", *DAY).out.count("already here") == 2
+    assert "no ASOS network" in absent.run("fetch", "asos", "--network", "LI_ASOS", *DAY, expect=2).err
+
+
+def test_weather_is_fetched_to_the_end_of_the_day_in_utc(absent, server):
+    today = datetime.now(UTC).date()
+    server.replies = [(200, "station,valid,fx_valid\n", {})]
+    absent.run("fetch", "taf", "--station", "ORD", "--from", today)
+    query = parse_qs(server.requests[0][1].query)
+    assert (query["station"], query["ets"]) == (["KORD"], [f"{today + timedelta(1)}T00:00Z"])
+
+
+def test_an_unknown_certificate_is_refused_at_once_and_a_trusted_one_is_not(absent, server, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run([*request, "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    handshakes, accept = [], server.get_request
+
+    def accept_securely():
+        connection, address = accept()
+        handshakes.append(address)
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request = accept_securely
+    settings = absent.root / "knockon.toml"
+    settings.write_text(settings.read_text().replace("http:", "https:"))
+    assert "trust store" in absent.run("fetch", "bts", *DAY, expect=1).err and len(handshakes) == 1
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    server.replies = [(200, ARCHIVE, {})]
+    assert "downloaded" in absent.run("fetch", "bts", *DAY).out
 
 
 def metar(station="KORD", minute=51):

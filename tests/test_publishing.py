@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import subprocess
 import sys
@@ -154,3 +156,22 @@ def test_a_query_stored_in_the_warehouse_cannot_write_a_file(small, tmp_path):
         connection.execute("update ops.dbt_models set query = query || ? where name = 'stg_flights'", [planted])
     assert "has been altered" in small.run("load", small.write("more.csv", HEADER, flight(number=3)), expect=1).err
     assert not (tmp_path / "planted").exists()
+
+
+@pytest.mark.parametrize("is_another_disk", [False, True])
+def test_publishing_keeps_a_link_and_the_files_group_and_mode(small, tmp_path, monkeypatch, is_another_disk):
+    target, rename = small.published.rename(tmp_path / "shared.duckdb"), Path.replace
+    small.published.symlink_to(target)
+    os.chown(target, -1, group := 1 if os.geteuid() == 0 else os.getgroups()[-1])
+    target.chmod(0o640)
+
+    def rename_within_a_folder(source, destination):
+        if destination == target and source.parent != target.parent:
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(source, destination)
+
+    if is_another_disk:
+        monkeypatch.setattr(Path, "replace", rename_within_a_folder)
+    small.run("load", small.write("more.csv", HEADER, flight(number=3)))
+    assert small.published.is_symlink() and (target.stat().st_gid, target.stat().st_mode & 0o777) == (group, 0o640)
+    assert small.one("select count(*) from marts.flights") == 3

@@ -1,4 +1,3 @@
-import csv
 import gzip
 import io
 import zipfile
@@ -12,23 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockon.warehouse.errors import UnreadableFile
-from knockon.warehouse.ingest.readers import cells, read_file, streams
+from knockon.warehouse.ingest.readers import cells, streams
 from knockon.warehouse.ingest.readers.wide import read_wide
 from knockon.warehouse.settings import FileHints, Mapping
 
 CLEAN = "\n".join([HEADER, flight(3, 1, delay=-7), flight(15, 2, delay=1250), ""])
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    def read(content, mappings=None, **hints):
-        path = tmp_path_factory.getbasetemp() / "file"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        batches = [rows for _, rows in read_file(path, FileHints(**hints), mappings or {})]
-        parsed = pl.concat((rows.layout.spread(rows.parsed) for rows in batches), how="diagonal_relaxed")
-        return parsed, [row for rows in batches for row in rows.rejected]
-
-    return read
 
 
 def zipped(**members):
@@ -209,76 +196,6 @@ def test_asos_times_come_out_in_utc(read, text):
     assert parsed.select("observed_at_utc", "wind_kt", "precipitation_mm").rows() == [
         (datetime(2024, 7, 1, 3, 51), None, 0)
     ]
-
-
-def test_old_and_new_tafs_and_the_mesonets_table_agree(read):
-    old = "200604302334 TAF KSEA 302334Z 010024 34006KT P6SM SCT250\n"
-    old += "  TEMPO 0205 1/2SM FG OVC002 FM0830 19018G25KT 3SM -RA BKN020CB=\n"
-    new = old.replace("010024", "0100/0124").replace("0205", "0102/0105").replace("FM0830", "FM010830")
-    table = io.StringIO()
-    csv.writer(table).writerows(
-        [
-            "station valid fx_valid raw is_tempo fx_valid_end sknt gust visibility presentwx skyc skyl".split(),  # noqa: SIM905
-            [
-                "KSEA",
-                "2006-04-30 23:34",
-                "2006-05-01 00:00",
-                "",
-                False,
-                "2006-05-02 00:00",
-                6,
-                "",
-                6,
-                [],
-                ["SCT"],
-                [25000],
-            ],
-            [
-                "KSEA",
-                "2006-04-30 23:34",
-                "2006-05-01 02:00",
-                "",
-                True,
-                "2006-05-01 05:00",
-                "",
-                "",
-                0.5,
-                ["FG"],
-                ["OVC"],
-                [200],
-            ],
-            [
-                "KSEA",
-                "2006-04-30 23:34",
-                "2006-05-01 08:30",
-                "BKN020CB",
-                False,
-                "",
-                18,
-                25,
-                3,
-                ["-RA"],
-                ["BKN"],
-                [2000],
-            ],
-        ]
-    )
-    columns = (
-        "change",
-        "valid_from_utc",
-        "valid_to_utc",
-        "gust_kt",
-        "visibility_mi",
-        "ceiling_ft",
-        "weather_codes",
-        "convective_clouds",
-    )
-    for text in (old, new, table.getvalue()):
-        assert read(text)[0].select(columns).rows() == [
-            ("from", datetime(2006, 5, 1), datetime(2006, 5, 2), None, 6, None, "", None),
-            ("temporary", datetime(2006, 5, 1, 2), datetime(2006, 5, 1, 5), None, 0.5, 200, "FG", None),
-            ("from", datetime(2006, 5, 1, 8, 30), None, 25, 3, 2000, "-RA", "BKNCB"),
-        ]
 
 
 @pytest.mark.parametrize(

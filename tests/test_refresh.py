@@ -1,13 +1,18 @@
 """What a refresh does and leaves out. Prefect's part is in test_flows.py."""
 
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
 from conftest import HEADER, Workspace, flight
 
+import knockon
+from knockon.flows.commands.refresh import listed_steps
 from knockon.flows.ledger import recording
 from knockon.warehouse.build import building
+from knockon.warehouse.store import workspace as workspaces
 from knockon.warehouse.store.workspace import connect
 
 pytestmark = pytest.mark.usefixtures("without_prefect")
@@ -166,6 +171,42 @@ def test_pruning_keeps_what_is_shown_and_gives_space_back(simulated):
     assert simulated.published.stat().st_size < size - 10e6
     assert simulated.rows(described) == comments and simulated.one("from mine") == 42
     assert simulated.one("select tags['storage_version'] from duckdb_databases() where not internal").startswith("v1.0")
+
+
+def test_each_failure_of_a_refresh_stays_until_its_own_step_succeeds(small):
+    def failing():
+        return {
+            each.facts["step"] for each in knockon.open(small.root).status().findings if each.kind == "refresh_failure"
+        }
+
+    configure(small, "taxi --airport ZZZ", more=['export = "first.csv/parquet"'])
+    bad = small.write("inbox/bad.csv", "name,price", "fig,3")
+    told = small.run("refresh", expect=1).err
+    assert "bad.csv" in told and "ZZZ" in told and "export" in told
+    small.run("load", small.write("more.csv", HEADER, flight(number=3)))
+    assert "bad.csv" in small.run("status", expect=1).out
+    assert failing() == {"load the inbox", "taxi --airport ZZZ", "export"}
+    small.write("knockon.toml", "[refresh")
+    small.run("refresh", expect=1)
+    assert failing() == {"load the inbox", "taxi --airport ZZZ", "export", "refresh"}
+    configure(small, more=['export = "parquet"'])
+    small.run("refresh", expect=1)
+    assert failing() == {"load the inbox"}
+    bad.unlink()
+    small.run("refresh")
+    small.run("status")
+
+
+def test_a_refresh_that_is_killed_is_a_failure(small):
+    program = "import os, sys, knockon.flows.commands.refresh as r, knockon.cli.main as cli;"
+    program += "r.listed_steps = lambda _: os._exit(9); cli.main()"
+    assert subprocess.run([sys.executable, "-c", program, "-w", small.root, "refresh"]).returncode == 9
+    assert "killed" in small.run("status", expect=1).out
+
+
+def test_a_relative_path_in_a_job_starts_at_the_workspace(small):
+    configure(small, "network --series hours.csv")
+    assert listed_steps(workspaces.Workspace(small.root))[1][0].series == small.root / "hours.csv"
 
 
 def test_a_moved_workspace_does_not_load_its_inbox_again(small, tmp_path):

@@ -65,7 +65,7 @@ def test_what_new_yorks_data_lacks_gets_no_figure(demo):
         not in demo["nyc"].rows("select measure from latest.delay_forecasts where split = 'forecast'")
         != []
     )
-    assert demo["nyc"].one("select count(*), count(arrival_late_probability) from latest.copula_scenarios") == (6, 3)
+    assert demo["nyc"].one("select count(*), count(arrival_late_probability) from latest.copula_scenarios") == (8, 3)
 
 
 def test_a_schedule_that_never_varied_does_not_throw_the_twin(demo):

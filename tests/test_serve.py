@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import httpx
 import psutil
@@ -18,9 +19,10 @@ def eventually(find, seconds=240):
     return found
 
 
-def assert_the_docs_deploy_to_a_work_pool(workspace, address):
+def assert_the_docs_deploy_to_a_work_pool(workspace, address, secret):
     environment = os.environ | {
         "PREFECT_API_URL": f"{address}/api",
+        "PREFECT_API_AUTH_STRING": secret,
         "PREFECT_HOME": str(workspace.root / "home"),
         "DO_NOT_TRACK": "1",
     }
@@ -33,7 +35,10 @@ def assert_the_docs_deploy_to_a_work_pool(workspace, address):
     ):
         subprocess.run(command, env=environment, cwd=workspace.root.parent, check=True)
     pooled = httpx.post(
-        f"{address}/api/flow_runs/filter", json={"work_pools": {"name": {"any_": ["knockon"]}}}, timeout=60
+        f"{address}/api/flow_runs/filter",
+        json={"work_pools": {"name": {"any_": ["knockon"]}}},
+        timeout=60,
+        auth=tuple(secret.split(":")),
     )
     assert "COMPLETED" in [run["state_type"] for run in pooled.json()]
 
@@ -44,10 +49,16 @@ def test_deliveries_and_the_schedule_start_runs_that_show_their_logs_and_summary
     small.write("inbox/more.csv", HEADER, flight(number=3))
     process = small.start("serve", "--port", 0)
     try:
-        address = next(line for line in process.stdout if "http://127.0.0.1" in line).split()[-1]
+        file = Path(next(line for line in process.stdout if "password" in line).split()[-1])
+        address, secret = next(process.stdout).split()[-1], file.read_text().strip()
+        assert file.stat().st_mode & 0o777 == 0o600
+        login, flows = tuple(secret.split(":")), f"{address}/api/flows/"
+        for refused in ({}, {"auth": ("knockon", "guess")}, {"headers": {"Origin": "http://elsewhere.example"}}):
+            assert httpx.post(flows, content='{"name": "stranger"}', **refused).status_code == 401
+        assert httpx.get(f"{address}/api/health", auth=login, headers={"Host": "elsewhere.example"}).status_code == 400
 
         def listed(kind):
-            return httpx.post(f"{address}/api/{kind}/filter", timeout=60).json()
+            return httpx.post(f"{address}/api/{kind}/filter", timeout=60, auth=login).json()
 
         def ended(is_scheduled):
             runs = (run for run in listed("flow_runs") if run["auto_scheduled"] == is_scheduled)
@@ -70,7 +81,7 @@ def test_deliveries_and_the_schedule_start_runs_that_show_their_logs_and_summary
         foreign = httpx.get(f"{address}/api/health", headers={"Origin": "http://elsewhere.example"})
         assert "access-control-allow-origin" not in foreign.headers
         assert "already being served" in small.run("serve", expect=1).err
-        assert_the_docs_deploy_to_a_work_pool(small, address)
+        assert_the_docs_deploy_to_a_work_pool(small, address, secret)
         helpers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
         process.wait(60)
@@ -78,6 +89,29 @@ def test_deliveries_and_the_schedule_start_runs_that_show_their_logs_and_summary
     finally:
         process.kill()
         process.communicate()
+
+
+@pytest.mark.slow
+def test_serve_ends_with_one_message_when_its_server_dies_even_in_an_odd_folder(small, tmp_path):
+    odd = small.copy(tmp_path / "what? 100%20")
+    with odd.start("serve", "--port", 0) as process:
+        try:
+            port = int(next(line for line in process.stdout if "http://127.0.0.1" in line).split(":")[-1])
+            [server] = [
+                child
+                for child in psutil.Process(process.pid).children()
+                if any(each.status == "LISTEN" and each.laddr.port == port for each in child.net_connections())
+            ]
+            assert (odd.root / ".knockon/prefect/prefect.db").exists()
+            server.kill()
+            error = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert (process.returncode, error.strip()) == (
+        1,
+        "Error: Prefect's server has died, so `serve` has stopped. Start it again.",
+    )
+    odd.run("load", odd.write("more.csv", HEADER, flight(number=3)))
 
 
 def test_a_wrong_schedule_is_named_before_a_server_starts(small):
@@ -91,3 +125,4 @@ def test_a_configured_server_that_is_down_is_one_message(small, closed_port, mon
     with small.start("refresh") as process:
         error = process.communicate()[1]
     assert process.returncode == 1 and "does not answer" in error and "Traceback" not in error
+    assert "does not answer" in small.run("status", expect=1).out

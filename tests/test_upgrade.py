@@ -59,11 +59,13 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
     assert "weather hours" in workspace.run("status").out
     for job in ("taxi", "twin"):
         assert "stale" not in workspace.run(job, "--airport", "ATL", "--no-retrain").out
-    assert "Fitting again" not in workspace.run("copula", "scenarios").err
     assert list(map(workspace.rows, KEPT)) == before and all(before)
     assert workspace.one(
         "select format_version, (select count(*) from latest.runs where is_stale) from ops.workspace"
     ) == (2, 0)
+    # That release's copula learned from the weather of whole cells, and would all but miss a storm.
+    assert "Fitting again" in workspace.run("copula", "scenarios").err
+    assert set(before[7]) < set(workspace.rows(KEPT[7]))
     corrected = workspace.write("inbox/few.csv", HEADER, *(flight(number=n).replace("2024", "2022") for n in range(4)))
     assert "0 added, 0 changed, 1 removed" in workspace.run("load", corrected).out
     assert_equals_a_full_rebuild(workspace, tmp_path / "whole")

@@ -12,6 +12,7 @@ class KnockonError(Exception):
     """A failure that the user can mend. The message says how."""
 
     result: Any = None  # The `Result` of what the command did get done, if anything.
+    is_noted = False  # Whether the steps that it tells of have their failures on record.
 
 
 class WrongCall(KnockonError):
@@ -34,6 +35,14 @@ def one_message(failures: Iterable[object]) -> str:
     return "\n".join(map(str, failures))
 
 
+def causes(error: BaseException) -> list[BaseException]:
+    """The error, and those that led to it."""
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
+        chain.append(cause)
+    return chain
+
+
 @contextmanager
 def naming(path: object) -> Iterator[None]:
     try:
@@ -51,9 +60,7 @@ def explaining() -> Iterator[None]:
     except KnockonError:
         raise
     except Exception as error:
-        chain: list[BaseException] = [error]
-        while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
-            chain.append(cause)
+        chain = causes(error)
         text = " ".join(map(str, chain))
         if any(isinstance(cause, KeyboardInterrupt) for cause in chain) or "Query interrupted" in text:
             raise KeyboardInterrupt from error

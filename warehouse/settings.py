@@ -1,6 +1,8 @@
 """The parts of knockon.toml that shape reading and the marts."""
 
+import codecs
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Literal, NamedTuple, Self
 from zoneinfo import available_timezones
 
@@ -11,6 +13,14 @@ def _known_zone(name: str) -> str:
     if name not in available_timezones():
         raise ValueError(f"{name!r} is no IANA time zone, such as America/Chicago or UTC")
     return name
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        b"ab\0\0".decode(name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name!r} is no text encoding, such as utf-8, cp1252 or shift_jis") from None
+    return codecs.lookup(name).name
 
 
 Zone = Annotated[str, AfterValidator(_known_zone)]
@@ -57,6 +67,7 @@ class FileHints(Section):
     airport: AirportCode | None = None
     timezone: Zone | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
 
 
 class LoadOptions(FileHints):
@@ -84,7 +95,7 @@ class Carried(NamedTuple):
 class Mapping(FileHints):
     """Reads a table with headers of its own. It applies to every file that has all the headers that `columns` names."""
 
-    kind: Literal["flights", "surface"] = "flights"
+    kind: Literal["flights", "surface", "weather"] = "flights"
     columns: dict[str, str] = {}
     codes: dict[str, Literal["on_time", "unknown", "cancelled"]] = {}
     labels: dict[ColumnName, str] = {}
@@ -103,6 +114,8 @@ class Mapping(FileHints):
             raise ValueError("it needs columns, labels or amounts")
         if not self.columns and (self.codes or self.airport or self.timezone or self.date_order):
             raise ValueError("without columns, it can only have labels and amounts")
+        if self.encoding:
+            raise ValueError("a header is read before its mapping is found, so give the encoding to `load`")
         if self.carried and self.kind != "flights":
             raise ValueError("only flights can carry labels and amounts")
         return self
@@ -131,4 +144,14 @@ class WarehouseSettings(Section):
 
     @property
     def memory(self) -> str:
-        return f"{self.memory_gb}GB"
+        return f"{min(self.memory_gb, _spare_gb()):g}GB"
+
+
+@cache
+def _spare_gb() -> float:
+    """Half of what the machine or the container has, as frames and helper processes need room too."""
+    import duckdb
+
+    with duckdb.connect() as connection:  # Its default is 80% of that.
+        [(size,)] = connection.execute("select parse_formatted_bytes(current_setting('memory_limit'))").fetchall()
+    return max(round(size / 0.8 / 2e9, 1), 0.5)

@@ -25,6 +25,7 @@ _ENVIRONMENT = {
     # Trackers clean up the locks of a process that is stopped, and that is no news to the user.
     "PYTHONWARNINGS": "ignore:resource_tracker",
 }
+_starting = threading.Lock()  # All threads share the environment.
 _started: "weakref.WeakSet[Worker]" = weakref.WeakSet()
 
 
@@ -45,7 +46,7 @@ class Worker:
         if self._pool is None:
             from loky import ProcessPoolExecutor
 
-            with restoring_environment():
+            with _starting, restoring_environment():
                 os.environ.update(_ENVIRONMENT)
                 self._pool = ProcessPoolExecutor(1, initializer=_settle, initargs=(os.getpid(),))
                 self._pool.submit(_call, self._module, function, arguments)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
-from datetime import date
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Literal
 
@@ -52,6 +52,10 @@ class Fetch(Step, Dated):
             raise WrongCall("weather-now takes no dates. For earlier days, fetch asos or taf")
         if self.source != "weather-now" and not self.from_:
             raise WrongCall("Missing option '--from'")
+        for network in texts(self.network or ()):
+            from knockon.warehouse.ingest.stations import check_network
+
+            check_network(network.upper())
         super().check()
 
     def launch(self, session: Session) -> None:
@@ -69,43 +73,46 @@ class Fetch(Step, Dated):
 
     def _downloads(self, session: Session) -> Iterator[tuple[str, Callable[[], str]]]:
         from knockon.warehouse.ingest.downloading import Downloader
-        from knockon.warehouse.ingest.services import fetch_bts_month, fetch_mesonet, months
+        from knockon.warehouse.ingest.services import (
+            fetch_bts_month,
+            fetch_mesonet,
+            in_requests,
+            months,
+            station_groups,
+        )
         from knockon.warehouse.ingest.weather_now import fetch_weather_now
 
         downloader = Downloader(session.workspace, session.settings.downloads, bar)
-        groups = [] if self.source == "bts" else self._groups(session)
+        stations = [] if self.source == "bts" else self._stations(session)
         if self.source == "weather-now":
-            yield from (("Weather now", partial(fetch_weather_now, downloader, group["station"])) for group in groups)
+            yield from (
+                ("Weather now", partial(fetch_weather_now, downloader, group)) for group in in_requests(stations)
+            )
             return
-        for first, last in months(self.period.bounds["first"], self.period.last or date.today()):
+        today = datetime.now(UTC).date()  # Weather days are UTC, and an American evening is already in the next.
+        for first, last in months(self.period.bounds["first"], self.period.last or today):
             month = f"{self.source.upper()} {first:%Y-%m}"
-            if first > date.today():
+            if first > today:
                 session.findings.append(_WORDING("future", month=month))
                 return
             say(f"Fetching {month}")
             if self.source == "bts":
                 yield month, partial(fetch_bts_month, downloader, first, self.marketing)
-            else:
-                yield from (
-                    (month, partial(fetch_mesonet, downloader, self.source, group, first, last)) for group in groups
-                )
+                continue
+            groups = [{"station": group} for group in station_groups(downloader, self.source, stations, first)]
+            for group in groups + [{"network": [network.upper()]} for network in texts(self.network or ())]:
+                yield month, partial(fetch_mesonet, downloader, self.source, group, first, last)
 
-    def _groups(self, session: Session) -> list[dict[str, list[str]]]:
-        from knockon.warehouse.ingest.services import STATIONS_A_REQUEST, icao_code
+    def _stations(self, session: Session) -> list[str]:
+        from knockon.warehouse.ingest.stations import asos_code, icao_codes
 
         codes = [code.strip().upper() for listed in texts(self.station or ()) for code in listed.split(",")]
         if not (codes or self.network or session.draft.is_empty):
             codes = session.query("select icao from marts.airports where icao is not null")["icao"].to_list()
         if not (codes or self.network):
             raise KnockonError("Name stations with --station, or load flights first to fetch for their airports.")
-        if self.source == "weather-now":
-            codes = sorted(set(map(icao_code, codes)))
-        else:  # The Mesonet knows a station of the lower 48 states without its K.
-            codes = sorted({code[1:] if len(code) == 4 and code[0] == "K" else code for code in codes})
-        groups = [
-            {"station": codes[start : start + STATIONS_A_REQUEST]} for start in range(0, len(codes), STATIONS_A_REQUEST)
-        ]
-        return groups + [{"network": [network.upper()]} for network in texts(self.network or ())]
+        stations = {station for code in codes for station in icao_codes(code)}
+        return sorted(map(asos_code, stations) if self.source == "asos" else stations)
 
 
 def _download(session: Session, what: str, download: Callable[[], str]) -> None:

@@ -58,17 +58,19 @@ _WORDING = Wording(
     validation=Listing("\nValidation"),
     runs=Listing("\nRuns"),
     failure="\nThe last command failed, at {note}",
+    refresh_failure="\nFailing since {since_utc} UTC, last at {last_utc}: {step}\n{message}",
 )
 
 
 @dataclass(frozen=True)
 class Status(Command):
-    """Show coverage, freshness and failures."""
+    """Show coverage, freshness and failures. It exits with 1 while a step of the refresh is failing."""
 
     command = "status"
 
     def perform(self, workspace: Workspace) -> Result:
         from knockon.warehouse.store.coverage import coverage_relation
+        from knockon.warehouse.store.failures import failures_of
 
         findings = [_WORDING("workspace", folder=workspace.root)]
         if workspace.published.exists():
@@ -86,7 +88,9 @@ class Status(Command):
             findings.append(_WORDING("empty"))
         if workspace.last_failure.exists():
             findings.append(_WORDING("failure", note=workspace.last_failure.read_text(encoding="utf-8")))
-        return Result(self.command, findings)
+        failures = failures_of(workspace)
+        findings += [_WORDING("refresh_failure", **failure._asdict()) for failure in failures]
+        return Result(self.command, findings, exit_code=int(bool(failures)))
 
 
 @contextmanager

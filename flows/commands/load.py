@@ -1,13 +1,13 @@
 """`load` and `unload`."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from knockon.flows.declaring import Step
-from knockon.flows.findings import Wording
+from knockon.flows.findings import Finding, Wording
 from knockon.flows.options import (
     AnyPath,
     DateOrder,
@@ -56,10 +56,12 @@ class Load(Step):
     airport: Annotated[str | None, Option("The airport, for a file that does not name it.")] = None
     timezone: Annotated[str | None, Option("The zone of times that name none, such as UTC.")] = None
     date_order: DateOrder = None
+    encoding: Annotated[str | None, Option("Of text files, such as cp1252. Default: told from their bytes.")] = None
     known_at: Annotated[
         Moment | None, Option("When the files were current. Default: their last actual event.", "INSTANT", instant)
     ] = None
     replace: Annotated[bool, Option("Remove all that earlier versions at the same path gave.")] = False
+    dry_run: Annotated[bool, Option("Show how the first rows would be read, and load nothing.")] = False
 
     command = "load"
 
@@ -75,6 +77,8 @@ class Load(Step):
             raise WrongCall(f"`name` takes 1 to {_LONGEST_NAME} bytes.")
 
     def perform(self, workspace: Workspace) -> Result:
+        if self.dry_run:
+            return Result(self.command, self._tried(workspace))
         from knockon.warehouse.validation import start_validator
 
         start_validator()  # It takes longer to start than a day's rows take to load.
@@ -85,11 +89,26 @@ class Load(Step):
 
     def run(self, session: Session) -> None:
         from knockon.flows.loading.files import load_paths
+
+        if self.dry_run:
+            session.findings += self._tried(session.workspace)
+            return
+        with self._files(session.workspace) as paths:
+            load_paths(session, paths, self._options())
+
+    def _tried(self, workspace: Workspace) -> list[Finding]:
+        from knockon.flows.loading.dry_run import dry_run
+        from knockon.flows.settings import read_settings
+
+        with self._files(workspace) as paths:
+            return dry_run(paths, self._options().hints, read_settings(workspace).mappings)
+
+    @contextmanager
+    def _files(self, workspace: Workspace) -> Iterator[list[Path]]:
         from knockon.warehouse.ingest.frames import as_file
 
         with ExitStack() as stack:
-            paths = [stack.enter_context(as_file(session.workspace, each, self.name)) for each in _sources(self.paths)]
-            load_paths(session, paths, self._options())
+            yield [stack.enter_context(as_file(workspace, each, self.name)) for each in _sources(self.paths)]
 
     def _options(self) -> "LoadOptions":
         from knockon.warehouse.settings import LoadOptions

@@ -1,7 +1,6 @@
 """`refresh`: fetches, loads the inbox, runs the jobs in knockon.toml, publishes and writes the report."""
 
-import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from knockon.flows.inputs.present import finished_days
 from knockon.flows.period import ALL_DAYS
 from knockon.flows.results import Result
 from knockon.flows.session import Session
-from knockon.warehouse.errors import KnockonError, explaining
 from knockon.warehouse.store.workspace import Workspace
 
 _WORDING = Wording(export_up_to_date="The export in {folder} is up to date.")
@@ -27,13 +25,16 @@ class Refresh(Step):
     needs_prefect = True
 
     def perform(self, workspace: Workspace) -> Result:
-        listed_steps(workspace)  # A mistyped line is refused before Prefect starts.
-        return super().perform(workspace)
+        from knockon.warehouse.store.failures import watching_refresh
+
+        with watching_refresh(workspace):
+            listed_steps(workspace)  # A mistyped line is refused before Prefect starts.
+            return super().perform(workspace)
 
     def launch(self, session: Session) -> None:
         from knockon.flows.loading.inbox import load_inbox
 
-        session.is_refresh = True
+        session.is_refresh, session.is_complete = True, type(self) is Refresh
         downloads, jobs = self.steps(session)
         _launch_each(session, downloads)
 
@@ -44,9 +45,9 @@ class Refresh(Step):
         load_inbox(session, run_jobs)
         if session.draft.is_empty:
             return
-        report_afterwards(session)
         if (folder := session.settings.refresh.export) is not None:
             session.afterwards["export"] = partial(_export, session, session.workspace.root / folder)
+        report_afterwards(session)
 
     def steps(self, session: Session) -> tuple[list[Step], list[Step]]:
         return listed_steps(session.workspace)
@@ -75,18 +76,20 @@ def listed_steps(workspace: Workspace) -> tuple[list[Step], list[Step]]:
     from knockon.flows.settings import read_settings
 
     listed = read_settings(workspace).refresh
-    return [parse_line(f"fetch {line}") for line in listed.fetch], list(map(parse_line, dict.fromkeys(listed.jobs)))
+    jobs = [_from_workspace(parse_line(line), workspace) for line in dict.fromkeys(listed.jobs)]
+    return [parse_line(f"fetch {line}") for line in listed.fetch], jobs
+
+
+def _from_workspace(step: Step, workspace: Workspace) -> Step:
+    """A relative path in knockon.toml starts there, wherever the refresh was started."""
+    return replace(step, **{name: workspace.root / path for name, path in vars(step).items() if isinstance(path, Path)})
 
 
 def _launch_each(session: Session, steps: list[Step]) -> None:
     """One step's failure does not cost the load, or the other steps' results."""
     for step in steps:
-        try:
-            with explaining():
-                step.launch(session)
-        except Exception as error:
-            cause = error if isinstance(error, KnockonError) else traceback.format_exc()
-            session.failures.append(KnockonError(f"{step.line}: {cause}"))
+        with session.step(step.line):
+            step.launch(session)
 
 
 def _export(session: Session, folder: Path) -> None:

@@ -21,25 +21,24 @@ class Report(Command):
     command = "report"
 
     def perform(self, workspace: Workspace) -> Result:
-        note = workspace.last_failure
-        return Result(
-            self.command, [_write_report(workspace, note.read_text(encoding="utf-8") if note.exists() else None)]
-        )
+        return Result(self.command, [_write_report(workspace)])
 
 
 def report_afterwards(session: Session) -> None:
     def write() -> None:
-        session.told.append(_write_report(session.workspace, one_message(session.failures)))
+        session.told.append(_write_report(session.workspace))
 
     session.afterwards["report"] = write
 
 
-def _write_report(workspace: Workspace, failure: str | None) -> Finding:
+def _write_report(workspace: Workspace) -> Finding:
     from importlib.metadata import version
 
     from knockon.report.page import render_report, vega_script
     from knockon.warehouse.store.coverage import coverage_relation
+    from knockon.warehouse.store.failures import failures_of
 
+    failure = one_message(each.message for each in failures_of(workspace))
     script = workspace.private / f"vega-{version('vl-convert-python')}.js"
     with workspace.read() as connection:
         if not script.exists():

@@ -1,7 +1,6 @@
 """`serve`: refreshes when a file lands and on the schedule in knockon.toml, until it is stopped."""
 
-import hashlib
-import re
+import os
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated
@@ -32,7 +31,8 @@ class Serve(Command):
 def _serve(workspace: Workspace, port: int) -> None:
     from filelock import Timeout
 
-    from knockon.flows.orchestration.connecting import prefect_api, serving_files
+    from knockon.flows.orchestration.connecting import prefect_api, secret_file, serving_files
+    from knockon.flows.orchestration.scheduling import keep_schedule
     from knockon.flows.orchestration.watching import watching_inbox
     from knockon.flows.settings import read_settings, write_starter_settings
 
@@ -45,27 +45,10 @@ def _serve(workspace: Workspace, port: int) -> None:
         raise KnockonError(f"{workspace.root} is already being served.") from None
     note.unlink(missing_ok=True)
     with prefect_api(workspace, port) as url, watching_inbox(workspace, url) if settings.watch else nullcontext():
-        from prefect.schedules import Cron
-        from prefect.types.entrypoint import EntrypointType
-
-        from knockon.flows.deployment import refresh
-
         note.write_text(url)
         also = ", and when a file lands in its inbox" * settings.watch
         print(f"Refreshing {workspace.root} on '{settings.cron}', {settings.timezone} time{also}. Ctrl-C stops it.")
+        if not (os.environ.get("PREFECT_API_URL") or os.environ.get("PREFECT_SERVER_API_AUTH_STRING")):
+            print(f"The password of its pages and its API is the line in {secret_file(workspace)}")
         print(f"Runs, logs and summaries: {url.removesuffix('/').removesuffix('/api')}", flush=True)
-        refresh.serve(
-            _deployment_name(workspace),
-            schedule=Cron(settings.cron, timezone=settings.timezone),
-            parameters={"workspace": str(workspace.root)},
-            limit=1,
-            print_starting_message=False,
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-
-
-def _deployment_name(workspace: Workspace) -> str:
-    """Workspaces that share a server and a folder name must not share a deployment."""
-    return (
-        f"{re.sub(r'[^A-Za-z0-9_]+', '-', workspace.root.name)}-{hashlib.sha256(bytes(workspace.root)).hexdigest()[:6]}"
-    )
+        keep_schedule(workspace, url, settings.cron, settings.timezone)

@@ -70,7 +70,8 @@ class Twin(ForecastJob):
     def check(self) -> None:
         super().check()
         for name, value in self.what_if.items():
-            if not 0 <= value <= (most := _MOST_SET.get(name, math.inf)):
+            most = _MOST_SET.get(name, math.inf)
+            if not 0 <= value <= most:
                 raise WrongCall(f"--set {name} must be from 0 to {most:g}")
 
     @staticmethod

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from knockon.flows.loading.summary import WORDING, describe_load, describe_passed_over
+from knockon.flows.loading.summary import WORDING, describe_load
+from knockon.flows.loading.unused import describe_passed_over
 from knockon.flows.progress import say
 from knockon.flows.session import Session
 from knockon.ml.progress import tracked
 from knockon.warehouse.build.building import build_marts, warm_up
 from knockon.warehouse.build.changes import count_changes, remember_marts
 from knockon.warehouse.errors import KnockonError, one_message
-from knockon.warehouse.ingest.loading import LoadedFile, find_files, load_file
+from knockon.warehouse.ingest.finding import data_files
+from knockon.warehouse.ingest.loading import LoadedFile, load_file
 from knockon.warehouse.settings import LoadOptions
 
 
 def load_paths(session: Session, paths: Sequence[Path], options: LoadOptions) -> None:
     """Load every file or none."""
-    files, passed_over = find_files(paths)
-    if not files:
-        raise KnockonError(f"There is no data file in {', '.join(map(str, paths))}.")
+    files, passed_over = data_files(paths)
     loaded, problems = read_files(session, files, options)
     if problems:
         raise KnockonError(one_message([*problems, "Nothing was loaded."]))
@@ -51,5 +51,5 @@ def finish_load(session: Session, loaded: Sequence[LoadedFile]) -> None:
     changes = count_changes(session.draft, tables, build.changed_days, remembered) if tables else {}
     session.findings += describe_load(session, loaded, build, changes)
     file_ids = [file.file_id for file in loaded if file.file_id is not None]
-    for table in ("files", "rejected_rows"):
+    for table in ("files", "rejected_rows", "doubted_values"):
         session.frames[table] = session.query(f"from ops.{table} where list_contains(?::int[], file_id)", [file_ids])

@@ -9,11 +9,12 @@ from pathlib import Path
 import psutil
 
 from knockon.flows.loading.files import finish_load, read_files
-from knockon.flows.loading.summary import WORDING, describe_passed_over
+from knockon.flows.loading.summary import WORDING
+from knockon.flows.loading.unused import describe_passed_over
 from knockon.flows.progress import say
 from knockon.flows.session import Session
-from knockon.warehouse.errors import KnockonError
-from knockon.warehouse.ingest.loading import find_files
+from knockon.warehouse.errors import KnockonError, one_message
+from knockon.warehouse.ingest.finding import find_files
 from knockon.warehouse.ingest.unloading import was_unloaded
 from knockon.warehouse.ingest.versions import stamp_of
 from knockon.warehouse.settings import LoadOptions
@@ -32,7 +33,9 @@ def load_inbox(session: Session, then: Callable[[Session], None]) -> None:
 
     def work(session: Session, chosen: Iterable[Path], is_trial: bool) -> None:
         wanted = [file for file in chosen if file not in unloaded]
+        before = len(session.failures)
         session.task("load", lambda: _load(session, wanted, singly_if_invalid=not is_trial))
+        session.outcomes["load the inbox"] = one_message(session.failures[before:]) or None
         then(session)
 
     if wait_s:

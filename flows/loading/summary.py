@@ -1,9 +1,9 @@
 """What a load has done."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from knockon.flows.findings import Finding, Wording
+from knockon.flows.loading.unused import describe_unused
 from knockon.flows.session import Session
 from knockon.warehouse.build.building import Build
 from knockon.warehouse.build.changes import Changes
@@ -26,11 +26,13 @@ WORDING = Wording(
     outranked="{file} is older than what {newer} gave, whose values stand. If it corrects them, load it with --known-at.",
     kept_options="{file} was read with {options}, as it was before.",
     rejected="{rows:#row} in ops.rejected_rows, such as: {reason}",
+    doubted="{values:#value} read as unknown, in ops.doubted_values, such as {field} {value:g}, which {reason}.",
+    repeats_schedule="The actual times of {share:.0%} of these flights only repeat the schedule, at both ends. They count as "
+    "on time, so punctuality may be overstated.",
     unchanged="Already loaded and unchanged: {files:#file}.",
     doubtful_zone="Check the time zone of {airport} ({timezone}): {clock_conflict_share:.0%} of its flights' clocks "
     "disagree with their elapsed times. Correct it under [airports.{airport}] in knockon.toml.",
     checks="All {checks} checks passed.",
-    passed_over="Passed over {files:#file} not named like data: {names}.",
     empty_inbox="There is nothing to refresh yet. Put files in {inbox}.",
     still_written="{file} is still being written, so it waits.",
     was_unloaded="{file} was unloaded, so it is passed over.",
@@ -68,6 +70,16 @@ _REJECTED = rf"""
     select count(*) as rows, min(reason) as reason from ops.rejected_rows where list_contains(?, file_id)
     group by regexp_replace(reason, '''.*''|\d+', '', 'g') order by rows desc, reason limit {MOST_LISTED}
 """
+_DOUBTED = f"""
+    select count(*) as "values", first(field order by file_id, line, field) as field,
+        first(value order by file_id, line, field) as value, reason
+    from ops.doubted_values where list_contains(?, file_id) group by reason order by 1 desc, reason limit {MOST_LISTED}
+"""
+_REPEATS_SCHEDULE = """
+    select sum(repeating_flights) / sum(flights) as share from ops.repeated_schedules
+    where file_id between $first and $last and file_id not in (select file_id from raw.files where is_simulated)
+    having count(*) > 0
+"""
 _DOUBTFUL_ZONES = f"""
     select airport, timezone, clock_conflict_share from marts.airports
     where clock_conflict_share > 0.25 and departures + arrivals >= 20 order by 3 desc limit {MOST_LISTED}
@@ -96,15 +108,15 @@ def describe_load(
         options = [f"--{name.replace('_', '-')} {value}" for name, value in file.kept_options.items()]
         findings.append(WORDING("kept_options", file=file.path.name, options=options))
     findings += each_row("rejected", _REJECTED, [file_ids])
+    findings += each_row("doubted", _DOUBTED, [file_ids])
+    if "flights" in changes and file_ids:
+        findings += each_row("repeats_schedule", _REPEATS_SCHEDULE, {"first": min(file_ids), "last": max(file_ids)})
+    findings += describe_unused({file.path: file.leftovers for file in loaded})
     if unchanged := len(loaded) - len(file_ids):
         findings.append(WORDING("unchanged", files=unchanged))
     if build.checks:
         findings += [*each_row("doubtful_zone", _DOUBTFUL_ZONES), WORDING("checks", checks=build.checks)]
     return findings
-
-
-def describe_passed_over(files: Sequence[Path]) -> list[Finding]:
-    return [WORDING("passed_over", files=len(files), names=[file.name for file in files[:MOST_LISTED]])] * bool(files)
 
 
 def _statuses(session: Session, source: Source, file_ids: list[int]) -> list[Finding]:

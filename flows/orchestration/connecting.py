@@ -2,9 +2,13 @@
 
 import logging
 import os
+import secrets
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
@@ -14,7 +18,7 @@ from knockon.flows.results import Result
 from knockon.flows.settings import read_settings
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.store.workspace import Workspace
-from knockon.warehouse.workers import Worker
+from knockon.warehouse.workers import Worker, restoring_environment
 
 
 def is_orchestrated(workspace: Workspace) -> bool:
@@ -58,30 +62,76 @@ def reported(name: str, work: Callable[[], Result]) -> Result:
 def prefect_api(workspace: Workspace, lasting_port: int | None = None) -> Iterator[str]:
     """Use the server in PREFECT_API_URL, or else the one that `serve` runs here, or else start one.
 
-    That is a temporary one, unless it is given a port.
+    That is a temporary one, unless it is given a port. Either wants the workspace's secret.
     """
     workspace.create()
-    _configure(workspace)
-    server, url = Worker("knockon.flows.orchestration.server"), os.environ.get("PREFECT_API_URL")
-    url = url or (_served_url(workspace) if lasting_port is None else None)
-    place = (os.environ["PREFECT_HOME"], lasting_port or 0, lasting_port is None)
-    try:
-        if url is None:
-            server.start("listen", *place)
-        # Both sides take seconds to import.
-        import prefect.flow_engine
-        from prefect.settings import PREFECT_API_URL, temporary_settings
+    with restoring_environment():
+        _configure(workspace)
+        server, url = Worker("knockon.flows.orchestration.server"), os.environ.get("PREFECT_API_URL")
+        secret = None if url else os.environ.get("PREFECT_SERVER_API_AUTH_STRING") or workspace_secret(workspace)
+        url = url or (_served_url(workspace) if lasting_port is None else None)
+        place = (os.environ["PREFECT_HOME"], lasting_port or 0, lasting_port is None, secret)
+        try:
+            if url is None:
+                server.start("listen", *place)
+            # Both sides take seconds to import.
+            import prefect.flow_engine
+            from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-        url = url or server.ask("listen", *place)
-        with temporary_settings({PREFECT_API_URL: url}):
-            if (error := prefect.get_client(sync_client=True).api_healthcheck()) is not None:
-                raise KnockonError(f"The Prefect server at {url} does not answer ({error}). Check PREFECT_API_URL.")
-            try:
-                yield url
-            finally:
-                _flush()
-    finally:
-        server.stop()
+            url = url or server.ask("listen", *place)
+            if secret:
+                os.environ["PREFECT_API_AUTH_STRING"] = secret  # For the processes that `serve` starts.
+            with temporary_settings({PREFECT_API_URL: url} | ({PREFECT_API_AUTH_STRING: secret} if secret else {})):
+                _check_access(prefect.get_client(sync_client=True), url)
+                try:
+                    yield url
+                finally:
+                    if answers(url):
+                        _flush()
+        finally:
+            server.stop()
+
+
+def _check_access(client: Any, url: str) -> None:
+    import httpx
+
+    if (error := client.api_healthcheck()) is not None:
+        raise KnockonError(f"The Prefect server at {url} does not answer ({error}). Check PREFECT_API_URL.")
+    try:
+        client.hello()
+    except httpx.HTTPStatusError as refusal:
+        if refusal.response.status_code == 401:
+            raise KnockonError(f"The Prefect server at {url} wants its password, in PREFECT_API_AUTH_STRING.") from None
+
+
+def answers(url: str) -> bool:
+    """Whether anything listens there. A server on loopback that is only busy still takes the connection."""
+    parts = urlsplit(url)
+    if parts.hostname not in ("127.0.0.1", "localhost"):
+        return True  # Another machine's server has its own keeper, and may be behind a proxy.
+    try:
+        socket.create_connection((parts.hostname, parts.port or 80), timeout=5).close()
+    except ConnectionError:
+        return False
+    except TimeoutError:
+        pass
+    return True
+
+
+def secret_file(workspace: Workspace) -> Path:
+    return workspace.private / "serve.secret"
+
+
+def workspace_secret(workspace: Workspace) -> str:
+    """In the form that Prefect wants. One that others could read, as in a copied workspace, is replaced."""
+    file = secret_file(workspace)
+    with FileLock(workspace.private / "secret.lock"):
+        is_private = file.exists() and (os.name != "posix" or not file.stat().st_mode & 0o077)
+        if not (is_private and (secret := file.read_text().strip())):
+            file.unlink(missing_ok=True)
+            file.touch(0o600, exist_ok=False)
+            file.write_text((secret := f"knockon:{secrets.token_urlsafe(24)}") + "\n")
+    return secret
 
 
 def _flush() -> None:
@@ -113,4 +163,4 @@ def _served_url(workspace: Workspace) -> str | None:
     lock, note = serving_files(workspace)
     with suppress(Timeout), lock:
         return None
-    return note.read_text() if note.exists() else None
+    return url if note.exists() and answers(url := note.read_text()) else None

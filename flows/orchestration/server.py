@@ -16,7 +16,7 @@ _HOST = "127.0.0.1"
 
 
 @cache
-def listen(folder: str, port: int, is_temporary: bool) -> str:
+def listen(folder: str, port: int, is_temporary: bool, secret: str) -> str:
     """Returns the address of its API."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The parent stops it, once it has told it how its runs ended.
     try:
@@ -25,17 +25,21 @@ def listen(folder: str, port: int, is_temporary: bool) -> str:
         raise KnockonError(
             f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). Choose another with --port."
         ) from None
-    address, home = f"http://{_HOST}:{listener.getsockname()[1]}", Path(folder)
+    address, home = f"http://{_HOST}:{listener.getsockname()[1]}", Path(folder).resolve()
     # By default any web page that the user opens could call the API.
     os.environ["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = address
+    os.environ["PREFECT_SERVER_API_AUTH_STRING"] = secret
+    home.mkdir(parents=True, exist_ok=True)
+    os.chdir(home)  # In the database's URL, a `?` or `%` of the workspace's path would mean something else.
+    os.environ.setdefault("PREFECT_SERVER_DATABASE_CONNECTION_URL", "sqlite+aiosqlite:///prefect.db")
     os.environ.setdefault("PREFECT_SERVER_UI_API_URL", "/api")
     os.environ.setdefault("PREFECT_SERVER_UI_STATIC_DIRECTORY", str(home / "ui"))
     os.environ.setdefault("PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED", "events,flow_runs")
     os.environ["PREFECT_SERVER_UI_ENABLED"] = str(not is_temporary)
     import uvicorn
     from prefect.server.api.server import create_app
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    home.mkdir(parents=True, exist_ok=True)
     database, unfinished = home / "prefect.db", home / "prefect.db.unfinished"
     with FileLock(home / "start.lock"):
         # A database whose first migration was cut short never opens again.
@@ -43,7 +47,9 @@ def listen(folder: str, port: int, is_temporary: bool) -> str:
             unfinished.touch()
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{database}{suffix}").unlink(missing_ok=True)
-        server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=is_temporary, final=True), log_level="error"))
+        # A web page can have its own name lead to loopback.
+        app = TrustedHostMiddleware(create_app(ephemeral=is_temporary, final=True), [_HOST, "localhost"])
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         while thread.is_alive() and not server.started:

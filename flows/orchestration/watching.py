@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from knockon.flows.orchestration.connecting import answers
 from knockon.flows.process import prepare_process
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.store.workspace import Workspace
@@ -32,7 +33,7 @@ def watching_inbox(workspace: Workspace, api_url: str) -> Iterator[None]:
                     worker.start("prepare", api_url)  # Again, if it has died.
                     print(worker.ask("deliver", str(workspace.root)), flush=True)
             except (KnockonError, RuntimeError, OSError) as error:
-                if not stopped.is_set():
+                if not stopped.is_set() and answers(api_url):
                     print(error, file=sys.stderr, flush=True)
                     stopped.wait(5)
 

@@ -14,9 +14,9 @@ import typer
 import knockon
 from knockon.cli import printing
 from knockon.flows.commands.inspecting import DICTIONARY, Status, querying
-from knockon.flows.declaring import Command, commands
+from knockon.flows.declaring import Command, Step, commands
 from knockon.flows.lines import add_commands, new_app
-from knockon.flows.process import prepare_process
+from knockon.flows.process import fit_threads, prepare_process
 from knockon.flows.progress import showing_progress
 from knockon.warehouse.errors import KnockonError, WrongCall, explaining
 from knockon.warehouse.store.workspace import Workspace
@@ -52,8 +52,12 @@ def choose_workspace(
 
 def _perform(context: typer.Context, command: Command, as_json: bool) -> None:
     context.obj.as_json |= as_json
+    if isinstance(command, Step) or command.needs_prefect:
+        fit_threads()
     with showing_progress():
-        printing.print_result(command.perform(context.obj.workspace), context.obj.as_json)
+        printing.print_result(result := command.perform(context.obj.workspace), context.obj.as_json)
+    if result.exit_code:
+        raise typer.Exit(result.exit_code)
 
 
 _JSON = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Json)
@@ -112,6 +116,7 @@ def run(arguments: list[str]) -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager's stop tidies up as Ctrl-C does.
     prepare_process()
+    printing.prepare_output()
     try:
         run(sys.argv[1:])
     finally:

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _MOST_ROWS = 200
+
+
+def prepare_output() -> None:
+    """Windows gives a redirected stream its old code page, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def print_result(result: Result, is_json: bool) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import lightgbm
 import numpy as np
 import torch
 from torch.nn import functional
@@ -13,6 +12,7 @@ from torch.nn import functional
 from knockon.ml.forecasting.networks import CLASS_EDGES_MIN, Network
 from knockon.ml.forecasting.samples import Samples
 from knockon.ml.forecasting.training import Tensors, train
+from knockon.ml.forecasting.trees import lightgbm
 
 DEFAULT, LIGHTGBM, USUAL, LAST = "default", "lightgbm", "hour_median", "persistence"
 _MOST_TREE_ROWS = 50_000

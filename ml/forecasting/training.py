@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from knockon.ml.device import training_device
 from knockon.ml.progress import tracked
 
 Tensors = Sequence[torch.Tensor]
@@ -25,7 +26,7 @@ def train(
 ) -> torch.nn.Module:
     """AdamW on one cycle of learning rates. Returns the weights of the epoch with the least validation loss, or the last."""
     torch.manual_seed(seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = training_device()
     model, count = build().to(device), len(training[0])
     training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation or ()))
     optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import lightgbm
 import numpy as np
 import polars as pl
 import torch
@@ -12,6 +11,7 @@ import torch
 from knockon.ml.forecasting.forecaster import BOOSTING, DEFAULT, LIGHTGBM, USUAL
 from knockon.ml.forecasting.samples import clock_inputs
 from knockon.ml.forecasting.tabular import Columns, TableNetwork, train_on_table
+from knockon.ml.forecasting.trees import lightgbm
 from knockon.ml.results import JobResult
 from knockon.ml.scoring import errors
 

@@ -1,6 +1,7 @@
 """Fetches one URL at a time, politely, and hands over a body only once it is whole."""
 
 import json
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,9 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
+import truststore
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from knockon.warehouse.errors import KnockonError, PassingError
+from knockon.warehouse.errors import KnockonError, PassingError, causes
 from knockon.warehouse.ingest.readers.streams import MAX_FILE_BYTES
 from knockon.warehouse.settings import DownloadSettings
 from knockon.warehouse.store.workspace import Workspace
@@ -38,13 +40,20 @@ class Downloader:
         self._notes_file = workspace.private / "downloads.json"
         self._notes = json.loads(self._notes_file.read_text()) if self._notes_file.exists() else {}
         self._last_request = -float("inf")
+        self._trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The system's store has a company's own roots.
 
     def note_on(self, name: str) -> dict[str, Any] | None:
         """What was noted when this file was downloaded, if it is still in the inbox."""
         return self._notes.get(name) if (self.inbox / name).exists() else None
 
+    def notes_on(self, prefix: str) -> list[dict[str, Any]]:
+        return [note for name in self._notes if name.startswith(prefix) and (note := self.note_on(name))]
+
     def keep(self, file: Path, name: str, note: dict[str, Any]) -> None:
         file.replace(self.inbox / name)
+        self.note(name, note)
+
+    def note(self, name: str, note: dict[str, Any]) -> None:
         self._notes[name] = note
         self.partial.write_text(json.dumps(self._notes))
         self.partial.replace(self._notes_file)
@@ -75,7 +84,13 @@ class Downloader:
         headers = {"User-Agent": f"knockon/{version('knockon')}", **options.pop("headers", {})}
         try:
             with httpx.stream(
-                "GET", url, headers=headers, timeout=httpx.Timeout(300, connect=20), follow_redirects=True, **options
+                "GET",
+                url,
+                headers=headers,
+                timeout=httpx.Timeout(300, connect=20),
+                follow_redirects=True,
+                verify=self._trust,
+                **options,
             ) as reply:
                 if reply.status_code in (408, 429) or reply.is_server_error:
                     asked = reply.headers.get("Retry-After", "")
@@ -84,6 +99,16 @@ class Downloader:
                         min(int(asked), _LONGEST_WAIT_S) if asked.isdigit() else 0,
                     )
                 yield reply
+        except httpx.ConnectError as error:
+            if refusal := next(
+                (each for each in causes(error) if isinstance(each, ssl.SSLCertVerificationError)), None
+            ):
+                raise KnockonError(
+                    f"The certificate of {error.request.url.host} cannot be verified ({refusal}). Add the missing "
+                    "certificate, or your proxy's, to the system's trust store. Or download the file in a browser, "
+                    f"and put it in {self.inbox}."
+                ) from error
+            raise
         finally:
             self._last_request = time.monotonic()
 

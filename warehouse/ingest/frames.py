@@ -24,7 +24,7 @@ def as_file(workspace: Workspace, frame: Any, name: str | None) -> Iterator[Path
         return
     import pyarrow.parquet
 
-    (folder := _folder(workspace)).mkdir(exist_ok=True)
+    (folder := _folder(workspace)).mkdir(parents=True, exist_ok=True)
     file = folder / ("unnamed" if name is None else file_name(name))
     try:
         try:

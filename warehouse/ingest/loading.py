@@ -14,14 +14,15 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from knockon.warehouse.digests import sha256_of
-from knockon.warehouse.errors import KnockonError, UnreadableFile, naming
+from knockon.warehouse.errors import UnreadableFile, naming
 from knockon.warehouse.ingest import deliveries, versions
 from knockon.warehouse.ingest.frames import label_of
 from knockon.warehouse.ingest.readers import GRAINS, read_file
 from knockon.warehouse.ingest.readers.cells import header_key
 from knockon.warehouse.ingest.readers.layout import Layout
 from knockon.warehouse.ingest.readers.rows import Rows
-from knockon.warehouse.ingest.readers.streams import is_data_file, streams_in
+from knockon.warehouse.ingest.readers.streams import streams_in
+from knockon.warehouse.ingest.readers.unused import Leftovers
 from knockon.warehouse.ingest.versions import as_text, stamp_of
 from knockon.warehouse.settings import LoadOptions, Mapping, carried_by
 from knockon.warehouse.store.carrying import add_raw_columns
@@ -43,21 +44,7 @@ class LoadedFile:
     headers: set[tuple[str, ...]] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
     known_at: datetime | None = None  # What its own column says.
-
-
-def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to load, and those in folders that are passed over for their names."""
-    files: list[Path] = []
-    passed_over: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise KnockonError(f"{path} does not exist.")
-        if not path.is_dir():
-            files.append(path)
-            continue
-        for file in sorted(file for file in path.rglob("*") if file.is_file()):
-            (files if is_data_file(file.relative_to(path).as_posix()) else passed_over).append(file)
-    return list(dict.fromkeys(file.resolve() for file in files)), passed_over
+    leftovers: Leftovers = field(default_factory=Leftovers)
 
 
 def load_file(
@@ -78,7 +65,7 @@ def load_file(
             return loaded
         loaded.kept_options = options.hints.model_dump(exclude_none=True, exclude=set(stated))
         draft.start_copying()
-        batches = read_file(path, options.hints, mappings)
+        batches = read_file(path, options.hints, mappings, loaded.leftovers)
         first = list(islice(batches, 1))  # Most bad files show here, before the build is prepared.
         on_new_rows()
         with ThreadPoolExecutor(1) as hasher, draft.transaction() as connection:
@@ -123,6 +110,7 @@ def _insert_rows(
         for table, frame in (
             (rows.layout.source.table, parsed.drop("known_at", strict=False)),
             ("unreadable_rows", rejected),
+            *([] if rows.doubted is None else [("doubted_values", rows.doubted)]),
         ):
             append(connection, f"raw.{table}", frame.with_columns(pl.col("line") + first_line, file_id=file_id))
         loaded.layouts.add(type(rows.layout))
@@ -148,6 +136,7 @@ def _record(connection: DuckDBPyConnection, loaded: LoadedFile, record: dict[str
         "rows_superseded": 0,
         "rows_disagreed": 0,
         "is_superseded": False,
+        "unused_columns": ", ".join(loaded.leftovers.columns) or None,
         "footer_lines": loaded.counts["footers"],
         "loaded_at_utc": datetime.now(UTC).replace(tzinfo=None),
     }
@@ -159,6 +148,6 @@ def forget_file(connection: DuckDBPyConnection, file_id: int) -> int:
     """Remove a file's rows and its record, and count the rows."""
     deleted = [
         connection.execute(f"delete from raw.{table} where file_id = ?", [file_id]).fetchall()[0][0]
-        for table in (*GRAINS, "unreadable_rows", "deliveries", "files")
+        for table in (*GRAINS, "unreadable_rows", "doubted_values", "deliveries", "files")
     ]
-    return sum(deleted[:-2])
+    return sum(deleted[:-3])

@@ -11,11 +11,13 @@ from typing import Any, Literal
 
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.ingest.downloading import BadReply, Downloader
+from knockon.warehouse.ingest.stations import icao_codes
 
 _REPORTING = "On_Time_Reporting_Carrier_On_Time_Performance_1987_present"
 _MARKETING = "On_Time_Marketing_Carrier_On_Time_Performance_Beginning_January_2018"
 # A month of this many stations is far inside the Mesonet's limit of 1,000 station-years, and fits in a URL.
-STATIONS_A_REQUEST = 100
+_STATIONS_A_REQUEST = 100
+_PUBLISHED_WITHIN = timedelta(days=122)
 _SETTLES_AFTER = timedelta(days=2)
 
 
@@ -25,12 +27,6 @@ def months(first: date, last: date) -> Iterator[tuple[date, date]]:
         following = (first.replace(day=1) + timedelta(32)).replace(day=1)
         yield first, min(last, following - timedelta(1))
         first = following
-
-
-def icao_code(code: str) -> str:
-    import airportsdata
-
-    return (airportsdata.load("IATA").get(code) or {"icao": code})["icao"] if len(code) == 3 else code
 
 
 def fetch_bts_month(downloader: Downloader, month: date, marketing: bool) -> str:
@@ -49,13 +45,27 @@ def fetch_bts_month(downloader: Downloader, month: date, marketing: bool) -> str
             if reply.status_code == 304 or (reply.status_code == 200 and issue and issue == held):
                 return "already here"
             if reply.status_code == 404:
-                return "already here" if held is not None else "not published yet"
+                return "already here" if held is not None else _absent(month)
             file = downloader.receive(reply, what)
         _check_archive(file)
         downloader.keep(file, name, issue)
         return "downloaded" if held is None else "reissued, and downloaded again"
 
     return downloader.persist(what, attempt)
+
+
+def _absent(month: date) -> str:
+    if 1990 <= month.year <= 1999:
+        raise KnockonError(
+            f"BTS {month:%Y-%m} has no ready download. The months of 1990 to 1999 are only in the web form of the Reporting "
+            "Carrier On-Time Performance table, at transtats.bts.gov. Save its file in the inbox."
+        )
+    if date.today() > month.replace(day=1) + timedelta(31) + _PUBLISHED_WITHIN:
+        raise KnockonError(
+            f"BTS {month:%Y-%m} is missing, although it is over four months old. BTS may have renamed its files: check "
+            "bts_url under [downloads], or get the month from transtats.bts.gov."
+        )
+    return "not published yet"
 
 
 def _check_archive(file: Path) -> None:
@@ -68,15 +78,28 @@ def _check_archive(file: Path) -> None:
         raise BadReply("the reply is cut short, or is no zip archive of flights")
 
 
+def station_groups(downloader: Downloader, source: str, stations: list[str], first: date) -> list[list[str]]:
+    """A request's stations each. Those that a file of this month has stay together, so that only the others are new."""
+    noted = [note["stations"] for note in downloader.notes_on(f"{source}-{first}-") if "stations" in note]
+    held = [group for group in noted if set(group) & set(stations)]
+    return held + in_requests(sorted(set(stations).difference(*held)))
+
+
+def in_requests(stations: list[str]) -> list[list[str]]:
+    return [stations[start : start + _STATIONS_A_REQUEST] for start in range(0, len(stations), _STATIONS_A_REQUEST)]
+
+
 def fetch_mesonet(
     downloader: Downloader, source: Literal["asos", "taf"], places: dict[str, list[str]], first: date, last: date
 ) -> str:
     """Download these UTC days for `station`s or a `network`, unless the inbox has them. Returns what happened."""
     name = f"{source}-{first}-{hashlib.sha256(repr(places).encode()).hexdigest()[:8]}.csv"
     start, now = datetime.combine(first, time()), datetime.now(UTC).replace(tzinfo=None)
+    grouped = {"stations": places["station"]} if "station" in places else {}
     held = downloader.note_on(name) or {"end": str(start), "fetched": str(start)}
     end = max(datetime.combine(last + timedelta(1), time()), datetime.fromisoformat(held["end"]))
     if held["end"] == str(end) and datetime.fromisoformat(held["fetched"]) > end + _SETTLES_AFTER:
+        downloader.note(name, held | grouped)
         return "already here"
     options: dict[str, Any] = {"fmt": "csv"}
     if source == "asos":
@@ -102,9 +125,9 @@ def fetch_mesonet(
     if not rows:
         return "no reports: the stations are unknown, or were silent"
     downloader.partial.write_text("\n".join([header, *rows, ""]), encoding="utf-8")
-    downloader.keep(downloader.partial, name, {"end": str(end), "fetched": str(now)})
-    asked = {station.removeprefix("K") if len(station) == 4 else station for station in places.get("station", [])}
-    silent = sorted(asked - {code for row in rows for code in (row[: row.find(",")], row[1 : row.find(",")])})
+    downloader.keep(downloader.partial, name, {"end": str(end), "fetched": str(now)} | grouped)
+    heard = {code for station in {row[: row.find(",")] for row in rows} for code in icao_codes(station)}
+    silent = [station for station in places.get("station", []) if heard.isdisjoint(icao_codes(station))]
     return f"downloaded {len(rows):,} rows" + (f"; none from {', '.join(silent)}" if silent else "")
 
 

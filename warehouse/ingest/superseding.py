@@ -189,7 +189,8 @@ def _note_removal(connection: DuckDBPyConnection, file_id: int, count: int) -> N
     ).fetchall()
     # A version that replaces all of another is taken to have mended its unreadable rows too.
     if earlier == 0 and count + unreadable == read:
-        connection.execute("delete from raw.unreadable_rows where file_id = ?", [file_id])
+        for table in ("unreadable_rows", "doubted_values"):
+            connection.execute(f"delete from raw.{table} where file_id = ?", [file_id])
         count = read
     connection.execute(
         "update raw.files set rows_superseded = $gone, is_superseded = $gone = rows_read where file_id = $file",

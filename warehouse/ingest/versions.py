@@ -57,7 +57,9 @@ def reader_digest() -> str:
 
 
 def fitting_mappings(headers: Sequence[Sequence[str]], mappings: dict[str, Mapping]) -> str | None:
-    fitting = {m.model_dump_json() for keys in headers for m in mappings_that_fit(keys, mappings).values()}
+    fitting = {
+        m.model_dump_json(exclude={"encoding"}) for keys in headers for m in mappings_that_fit(keys, mappings).values()
+    }
     return "\n".join(sorted(fitting)) or None
 
 

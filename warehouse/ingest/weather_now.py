@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from knockon.warehouse.ingest.downloading import BadReply, Downloader
+from knockon.warehouse.ingest.stations import icao_codes
 
 _MOST_ENTRIES = 400  # A reply is cut off there, without saying so.
 _HOURS = 3
@@ -17,7 +18,7 @@ def fetch_weather_now(downloader: Downloader, stations: Sequence[str]) -> str:
     counts, heard = {}, set()
     for product in ("metar", "taf"):
         entries, added = _entries(downloader, product, stations), 0
-        heard |= {station for station, _ in entries}
+        heard |= {code for station in dict(entries) for code in icao_codes(station)}
         for day, lines in groupby(sorted({line for _, line in entries}), lambda line: line[:8]):
             file = downloader.inbox / f"weather-now-{day}.txt"
             held = file.read_text(encoding="utf-8").splitlines() if file.exists() else []

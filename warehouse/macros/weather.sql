@@ -3,6 +3,14 @@
     case when length({{ station }}) = 4 and {{ station }}[1] = 'K' then {{ station }}[2:] else {{ station }} end
 {%- endmacro %}
 
+{# Each reading of a weather report, with the least and the most that it can be. #}
+{% macro possible_readings() -%}
+    {{ return([
+        ('temperature_c', -90, 60), ('dew_point_c', -90, 60), ('wind_kt', 0, 200), ('gust_kt', 0, 250),
+        ('precipitation_mm', 0, 400), ('visibility_mi', 0, 200), ('ceiling_ft', 0, 100000)
+    ]) }}
+{%- endmacro %}
+
 {% macro mph(knots) -%}
     ({{ knots }} * 1.150779)
 {%- endmacro %}

@@ -14,6 +14,14 @@ seeds:
       - {name: longitude, description: '{{ doc("longitude") }}'}
       - {name: timezone, description: '{{ doc("timezone") }}'}
 
+  - name: airport_renames
+    description: Airports whose codes have changed. All four mean one airport, whose history keeps one code.
+    columns:
+      - {name: former, description: Its IATA code before.}
+      - {name: former_icao, description: Its ICAO code before.}
+      - {name: current, description: Its IATA code since.}
+      - {name: current_icao, description: Its ICAO code since.}
+
   - name: atmap_points
     description: >
       EUROCONTROL's ATMAP weather score. These values come from third parties and are not confirmed by the publisher.

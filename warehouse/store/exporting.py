@@ -15,7 +15,7 @@ _TABLES = """
     select table_schema, table_name,
         table_schema in ('marts', 'latest', 'results') and table_name <> 'models'
             and (table_schema <> 'marts' or table_type <> 'VIEW' or list_contains(?, table_name))
-        or table_schema = 'ops' and table_name in ('files', 'rejected_rows', 'validations') as is_usual
+        or table_schema = 'ops' and table_name in ('files', 'rejected_rows', 'doubted_values', 'validations') as is_usual
     from information_schema.tables where table_catalog = current_database() order by all
 """
 

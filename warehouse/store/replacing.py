@@ -1,10 +1,12 @@
 """Puts a finished warehouse in the published one's place, without losing what other programs have done to that."""
 
+import errno
 import json
 import os
 import shutil
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -35,7 +37,7 @@ def _replace(workspace: Workspace, new: Path, copied_from: list[int] | None) -> 
     ):
         with attempt:
             if published.exists():
-                shutil.copymode(published, new)
+                _give_access_of(published, new)
                 workspace.read().close()  # Fails while another program holds it for writing.
             if _log_of(published).exists() or stamp(published) != copied_from:
                 raise KnockonError(
@@ -49,10 +51,37 @@ def _put_in_place(new: Path, published: Path) -> None:
     """A large file takes a while to free, which happens when its last handle closes. Windows replaces no open file."""
     old = published.open("rb") if os.name == "posix" and published.exists() else None
     try:
-        new.replace(published)
+        _move(new, published)
     finally:
         if old is not None:
             threading.Thread(target=old.close).start()
+
+
+def _move(new: Path, published: Path) -> None:
+    try:
+        new.replace(published)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        beside = published.with_name(f".{published.name}.unfinished")  # A link leads to another disk.
+        try:
+            shutil.copyfile(new, beside)
+            with beside.open("rb+") as file:
+                os.fsync(file.fileno())
+            _give_access_of(new, beside)
+            beside.replace(published)
+        finally:
+            beside.unlink(missing_ok=True)
+        new.unlink()
+
+
+def _give_access_of(old: Path, new: Path) -> None:
+    """A dashboard's user often reads through the group. Only root may give a file to another owner."""
+    if hasattr(os, "chown"):
+        for owner in (-1, old.stat().st_uid):
+            with suppress(PermissionError):
+                os.chown(new, owner, old.stat().st_gid)
+    shutil.copymode(old, new)
 
 
 def _waiting_files(workspace: Workspace) -> tuple[Path, Path]:

@@ -27,7 +27,7 @@ class Workspace:
         self.root = root.expanduser().resolve()
         self.settings_file = self.root / "knockon.toml"
         self.inbox = self.root / "inbox"
-        self.published = self.root / "warehouse.duckdb"
+        self.published = (self.root / "warehouse.duckdb").resolve()  # It may be a link, which is to stay one.
         self.report = self.root / "report" / "index.html"
         self.private = self.root / ".knockon"
         self.last_failure = self.private / "last-failure.txt"

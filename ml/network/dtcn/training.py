@@ -1,10 +1,10 @@
 """Trains each target's DTCN: in torch on a GPU if there is one, and fused otherwise."""
 
-import shutil
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
+from knockon.ml.device import training_device
 from knockon.ml.network.dtcn import fused
 from knockon.ml.network.dtcn.weights import Shape, Training
 from knockon.ml.parallel import CORES, in_parallel, spread
@@ -33,7 +33,7 @@ def train_targets(
 def _train_group(inputs: np.ndarray, shape: Shape, training: Training, piece: tuple[np.ndarray, ...]) -> np.ndarray:
     # Arrays that reach a worker can be read-only.
     inputs, weights, channels, targets, counts = (np.require(array, requirements="W") for array in (inputs, *piece))
-    if _has_gpu():
+    if training_device() == "cuda":
         from knockon.ml.network.dtcn import model
 
         return model.train(weights, inputs[channels], targets, counts, shape, training, "cuda")
@@ -44,12 +44,3 @@ def _train_group(inputs: np.ndarray, shape: Shape, training: Training, piece: tu
 
     in_parallel(train_one, range(len(targets)))
     return trained
-
-
-@cache
-def _has_gpu() -> bool:
-    if shutil.which("nvidia-smi") is None:  # Spares importing torch, which takes seconds.
-        return False
-    import torch
-
-    return torch.cuda.is_available()

@@ -18,6 +18,8 @@ _CLOCK = re.compile(r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?(?:[ T]+(.+))?")
 YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?:,?[ T]+(.+))?")
 _OFFSET = re.compile(r"(.*?) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)")
+_DOTTED_CLOCK = re.compile(r"(\d{1,2})\.([0-5]\d)(\.[0-5]\d)?")
+_FORMAT_HINT = re.compile(r"[(\[] ?(min(s|utes)?|(?=.*(dd|hh))[dmyhs/.: -]+) ?[)\]]")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+(\{mark}\d*)?")
     for mark, other in ((".", ","), (",", "."))
@@ -44,8 +46,8 @@ def clean(cell: object) -> str | None:
 
 
 def header_key(name: str) -> str:
-    """`Dep Delay`, `DEP_DELAY` and `DepDelay` are one name."""
-    return re.sub(r"[\W_]", "", (clean(name) or "").casefold().replace("%", "pct"))
+    """`Dep Delay`, `DEP_DELAY` and `DepDelay (min)` are one name."""
+    return re.sub(r"[\W_]", "", _FORMAT_HINT.sub("", (clean(name) or "").casefold()).replace("%", "pct"))
 
 
 def text(cell: str, spelling: Spelling) -> str:
@@ -123,6 +125,20 @@ def is_clock(cell: str) -> bool:
     return bool(_CLOCK.fullmatch(cell) or re.fullmatch(r"(\d[., ']?)?\d{1,3}([.,]0*)?|[\d.]+[eE]\+?0?[0-3]", cell))
 
 
+def with_colons(cell: str) -> str:
+    """A time of day such as 07.30.00 in the usual spelling."""
+    return cell.replace(".", ":") if _DOTTED_CLOCK.fullmatch(cell) else cell
+
+
+def has_dotted_clocks(sample: list[str]) -> bool:
+    """By itself 7.00 could also be seven minutes after midnight, written as a number."""
+    return sum(with_colons(cell) != cell and not re.fullmatch(r"\d+\.00", cell) for cell in sample) > len(sample) / 4
+
+
+def names_a_zone(cell: str) -> bool:
+    return bool(re.search(r"(Z|UTC|GMT|:\d\d ?[+-]\d\d(:?\d\d)?)$|^\d{10}$", cell))
+
+
 def _written_time(cell: str, spelling: Spelling) -> datetime:
     try:
         value = _parse_time(cell, spelling)
@@ -169,7 +185,7 @@ def _combine(year: int, month: int, day_of_month: int, rest: str | None) -> date
     if match := _OFFSET.fullmatch(rest):
         zone = time.fromisoformat("00:00" + ("Z" if match[2].isalpha() else match[2])).tzinfo
         midnight, rest = midnight.replace(tzinfo=zone), match[1]
-    return midnight + _time_of_day(rest)
+    return midnight + _time_of_day(with_colons(rest))
 
 
 def _time_of_day(cell: str) -> timedelta:

@@ -1,7 +1,6 @@
 """Text with a separator between its values."""
 
 import csv
-import os
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -12,13 +11,14 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from loky import cpu_count
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.ingest.readers.grids import FOOTER, HEAD_ROWS, Cells, cells_of, is_blank
 from knockon.warehouse.ingest.readers.streams import MAX_LINE_BYTES, Stream
 
 _MOST_LINES_IN_A_VALUE = 20
-_WORKERS = min(os.cpu_count() or 1, 8)
+_WORKERS = min(cpu_count(), 8)
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
@@ -86,11 +86,17 @@ class DelimitedGrid:
         if is_blank(last) or FOOTER.match(last):
             return
         [(_, values, _)] = _records([last], self._separator, None)
-        is_prose = len(values) == 1 and len(last.split()) > 2
+        # A single value is a cut row only if it starts as the rows do.
+        starts = {_shape(row[0])[: len(last)] for row in self.head[1:] if row}
+        is_prose = len(values) == 1 and (len(last.split()) > 2 or _shape(last.strip('"')) not in starts)
         if (len(values) < width and not is_prose) or last.count('"') % 2:
             raise UnreadableFile(
                 f"is cut short: it ends in the middle of a row, at field {len(values)} of {width}; get it again"
             )
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d", "0", re.sub(r"[^\W\d]", "A", cell))
 
 
 def _count_lines(block: bytes) -> int:

@@ -2,19 +2,19 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
 
 from knockon.warehouse.ingest.readers import cells
+from knockon.warehouse.ingest.readers.doubts import ACTUAL_CLOCK, MINUTES, without_doubted
 from knockon.warehouse.ingest.readers.layout import (
     CLOCK,
     CODE,
     DAY,
     FLAG,
     KNOWN_AT_COLUMN,
-    MINUTES,
     NUMBER,
     STATUS_COLUMN,
     TEXT,
@@ -28,7 +28,11 @@ from knockon.warehouse.ingest.readers.layout import (
     Parser,
     Source,
     date_from_parts,
+    dotted,
+    is_in_the_future,
 )
+from knockon.warehouse.settings import FileHints
+from knockon.warehouse.store.workspace import PROJECT
 
 _SCHEDULED_FOR = {"departure": "scheduled_departure", "arrival": "scheduled_arrival"}
 _TIMES = ("scheduled_departure", "departure", "wheels_off", "wheels_on", "scheduled_arrival", "arrival")
@@ -46,17 +50,19 @@ _SAID_BETTER_BY = {
     "wheels_off": "taxi_out",
     "wheels_on": "taxi_in",
 }
+# By the header of the scheduled departure: the zone of all of a publisher's times. Both write the day first.
+_PUBLISHERS_ZONES = {"partidaprevista": "America/Sao_Paulo", "filedoffblocktime": "UTC"}
 _DESIGNATOR = re.compile(r"([A-Z]{2,3}|[A-Z]\d|\d[A-Z](?=\d))?[ -]?(\d{1,5})([A-Z]{0,2})")
 
 
 def _designator(cell: str, spelling: cells.Spelling) -> dict[str, Any]:
     """`1545`, or `UA1545` with its carrier."""
     if match := _DESIGNATOR.fullmatch(cells.code(cell, spelling)):
-        return {"carrier": match[1], "number": int(match[2])}
+        return {"carrier": match[1], "number": int(match[2]), "digits": int(re.findall(r"\d+", match[0])[-1])}
     number = cells.whole(cell, spelling)
     if number < 0:
         raise ValueError("is no flight number")
-    return {"carrier": None, "number": number}
+    return {"carrier": None, "number": number, "digits": number}
 
 
 def _estimate(parser: Parser, cell: str, spelling: cells.Spelling) -> Any:
@@ -69,7 +75,19 @@ def _estimate(parser: Parser, cell: str, spelling: cells.Spelling) -> Any:
         return None
 
 
-_FLIGHT = Parser(_designator, pl.Struct({"carrier": pl.String, "number": pl.Int32}))
+@cache
+def _iata_codes() -> dict[str, str]:
+    return dict(pl.read_csv((PROJECT / "warehouse/seeds/carrier_codes.csv").read_bytes(), infer_schema=False).rows())
+
+
+def _flight_number() -> pl.Expr:
+    """`Z2956` is flight 956 of Z2, unless the row names another carrier."""
+    flight, carrier = pl.col("flight_number").struct, pl.col("carrier")
+    is_anothers = (carrier.str.len_chars() <= 3) & (carrier.replace(_iata_codes()) != flight["carrier"])
+    return pl.when(is_anothers & (flight["digits"] < 10_000)).then(flight["digits"]).otherwise(flight["number"])
+
+
+_FLIGHT = Parser(_designator, pl.Struct({"carrier": pl.String, "number": pl.Int32, "digits": pl.Int32}))
 
 
 class FlightTable(Layout):
@@ -102,15 +120,19 @@ class FlightTable(Layout):
         is_daily=True,
     )
 
+    mapping_kind = "flights"
+
     columns = {
-        "flight_date": Column(DAY, "FlightDate FL_DATE Date(MM/DD/YYYY) date departure_date 日期 航班日期"),
+        "flight_date": Column(DAY, "FlightDate FL_DATE date departure_date 日期 航班日期", "DATOP day_of_operation"),
         "year": Column(WHOLE, "year"),
         "month": Column(WHOLE, "month"),
         "day": Column(WHOLE, "DayofMonth day"),
         "carrier": Column(
             CODE,
             "Reporting_Airline Operating_Airline OP_UNIQUE_CARRIER UniqueCarrier IATA_CODE_Reporting_Airline "
-            "IATA_Code_Operating_Airline OP_CARRIER carrier Carrier_Code AIRLINE_CODE airline 航空公司",
+            "IATA_Code_Operating_Airline OP_CARRIER carrier Carrier_Code AIRLINE_CODE airline 航空公司 "
+            "ICAO_Empresa_Aérea Sigla_ICAO_Empresa_Aérea AC_Operator",
+            "operator",
         ),
         "marketing_carrier": Column(
             CODE, "Marketing_Airline_Network MKT_UNIQUE_CARRIER IATA_Code_Marketing_Airline MKT_CARRIER"
@@ -118,26 +140,52 @@ class FlightTable(Layout):
         "flight_number": Column(
             _FLIGHT,
             "Flight_Number_Reporting_Airline Flight_Number_Operating_Airline OP_CARRIER_FL_NUM FL_NUM FlightNum "
-            "flight_number FL_NUMBER flight_no flight 航班号",
+            "flight_number FL_NUMBER flight_no flight 航班号 Número_Voo",
+            "FLTID callsign flt number",
         ),
         "marketing_flight_number": Column(WHOLE, "Flight_Number_Marketing_Airline MKT_CARRIER_FL_NUM"),
-        "tail_number": Column(CODE, "Tail_Number TAIL_NUM registration 飞机号 机号"),
-        "origin": Column(CODE, "origin ORIGIN_AIRPORT departure_airport 出发机场 起飞机场"),
+        "tail_number": Column(
+            CODE, "Tail_Number TAIL_NUM registration 飞机号 机号 AC_Registration", "tail REG AC aircraft"
+        ),
+        "origin": Column(
+            CODE,
+            "origin ORIGIN_AIRPORT departure_airport 出发机场 起飞机场 ADEP ICAO_Aeródromo_Origem Sigla_ICAO_Aeroporto_Origem",
+            "from DEPSTN",
+        ),
         "origin_id": Column(WHOLE, "OriginAirportID"),
-        "dest": Column(CODE, "dest DESTINATION_AIRPORT destination arrival_airport 到达机场 目的机场"),
+        "dest": Column(
+            CODE,
+            "dest DESTINATION_AIRPORT destination arrival_airport 到达机场 目的机场 "
+            "ADES ICAO_Aeródromo_Destino Sigla_ICAO_Aeroporto_Destino",
+            "to ARRSTN",
+        ),
         "dest_id": Column(WHOLE, "DestAirportID"),
         "scheduled_departure": Column(
-            CLOCK, "CRSDepTime sched_dep_time scheduled_departure scheduled_departure_time 计划出发 计划起飞时间"
+            CLOCK,
+            "CRSDepTime sched_dep_time scheduled_departure scheduled_departure_time 计划出发 计划起飞时间 "
+            "Partida_Prevista FILED_OFF_BLOCK_TIME",
+            "STD SOBT",
         ),
         "departure": Column(
-            CLOCK, "DepTime DEPARTURE_TIME actual_departure actual_departure_time 实际出发 实际起飞时间"
+            CLOCK,
+            "DepTime DEPARTURE_TIME actual_departure actual_departure_time 实际出发 实际起飞时间 "
+            "Partida_Real ACTUAL_OFF_BLOCK_TIME",
+            "ATD AOBT gate_out off_block out",
         ),
-        "wheels_off": Column(CLOCK, "WheelsOff Wheels-off_time"),
-        "wheels_on": Column(CLOCK, "WheelsOn Wheels-on_time"),
+        "wheels_off": Column(CLOCK, "WheelsOff Wheels-off_time", "ATOT take_off off"),
+        "wheels_on": Column(CLOCK, "WheelsOn Wheels-on_time", "ALDT landing on"),
         "scheduled_arrival": Column(
-            CLOCK, "CRSArrTime sched_arr_time scheduled_arrival scheduled_arrival_time 计划到达 计划到达时间"
+            CLOCK,
+            "CRSArrTime sched_arr_time scheduled_arrival scheduled_arrival_time 计划到达 计划到达时间 "
+            "Chegada_Prevista FILED_ARRIVAL_TIME",
+            "STA SIBT",
         ),
-        "arrival": Column(CLOCK, "ArrTime ARRIVAL_TIME actual_arrival actual_arrival_time 实际到达 实际到达时间"),
+        "arrival": Column(
+            CLOCK,
+            "ArrTime ARRIVAL_TIME actual_arrival actual_arrival_time 实际到达 实际到达时间 "
+            "Chegada_Real ACTUAL_ARRIVAL_TIME",
+            "ATA AIBT gate_in in_block in",
+        ),
         "estimated_departure": Column(
             CLOCK, "estimated_departure estimated_departure_time estimated_departure_utc EST_DEP_TIME ETD 预计起飞时间"
         ),
@@ -146,9 +194,9 @@ class FlightTable(Layout):
         ),
         "status": STATUS_COLUMN,
         "known_at": KNOWN_AT_COLUMN,
-        "departure_delay": Column(MINUTES, "DepDelay DEPARTURE_DELAY Departure_delay(Minutes) departure_delay_min"),
+        "departure_delay": Column(MINUTES, "DepDelay DEPARTURE_DELAY departure_delay_min"),
         "departure_lateness": Column(MINUTES, "DepDelayMinutes DEP_DELAY_NEW"),
-        "arrival_delay": Column(MINUTES, "ArrDelay ARRIVAL_DELAY Arrival_delay(Minutes) arrival_delay_min"),
+        "arrival_delay": Column(MINUTES, "ArrDelay ARRIVAL_DELAY arrival_delay_min"),
         "arrival_lateness": Column(MINUTES, "ArrDelayMinutes ARR_DELAY_NEW"),
         "taxi_out": Column(MINUTES, "TaxiOut Taxi-Out_time(Minutes) taxi_out_min"),
         "taxi_in": Column(MINUTES, "TaxiIn Taxi-In_time(Minutes) taxi_in_min"),
@@ -158,11 +206,11 @@ class FlightTable(Layout):
         "is_cancelled": Column(FLAG, "cancelled canceled is_cancelled 是否取消"),
         "cancellation_code": Column(CODE, "CancellationCode CANCELLATION_REASON"),
         "is_diverted": Column(FLAG, "diverted is_diverted"),
-        "carrier_delay": Column(MINUTES, "CarrierDelay AIRLINE_DELAY Delay_Carrier(Minutes)"),
-        "weather_delay": Column(MINUTES, "WeatherDelay Delay_Weather(Minutes)"),
-        "nas_delay": Column(MINUTES, "NASDelay AIR_SYSTEM_DELAY Delay_National_Aviation_System(Minutes)"),
-        "security_delay": Column(MINUTES, "SecurityDelay Delay_Security(Minutes)"),
-        "late_aircraft_delay": Column(MINUTES, "LateAircraftDelay Delay_Late_Aircraft_Arrival(Minutes)"),
+        "carrier_delay": Column(MINUTES, "CarrierDelay AIRLINE_DELAY Delay_Carrier DELAY_DUE_CARRIER"),
+        "weather_delay": Column(MINUTES, "WeatherDelay Delay_Weather DELAY_DUE_WEATHER"),
+        "nas_delay": Column(MINUTES, "NASDelay AIR_SYSTEM_DELAY Delay_National_Aviation_System DELAY_DUE_NAS"),
+        "security_delay": Column(MINUTES, "SecurityDelay Delay_Security DELAY_DUE_SECURITY"),
+        "late_aircraft_delay": Column(MINUTES, "LateAircraftDelay Delay_Late_Aircraft_Arrival DELAY_DUE_LATE_AIRCRAFT"),
     }
 
     @classmethod
@@ -171,12 +219,16 @@ class FlightTable(Layout):
         return len(telling) >= 3 or found >= {"origin", "dest"}
 
     def __init__(self, header: Header) -> None:
+        if zone := _PUBLISHERS_ZONES.get(header.key("scheduled_departure")):
+            stated = header.hints.model_dump(exclude_none=True)
+            header = replace(header, hints=FileHints(**{"timezone": zone, "date_order": "day-first"} | stated))
         super().__init__(header)
         title = re.search(r"Origin Airport:.*\((\w{3})\)", header.titles, re.IGNORECASE)
         self._origin = title[1].upper() if title else header.hints.airport
         self._codes = header.mapping.codes if header.mapping else {}
         sample = header.values("scheduled_departure")
-        self._is_dated = sum(not cells.is_clock(value) for value in sample) > len(sample) / 2
+        self._is_dotted = cells.has_dotted_clocks([value for name in _TIMES for value in header.values(name)])
+        self._is_dated = sum(not cells.is_clock(cells.with_colons(value)) for value in sample) > len(sample) / 2
         self._has_departures = header.has_any("departure", "departure_delay", "departure_lateness")
         self._has_arrivals = header.has_any("arrival", "arrival_delay", "arrival_lateness", "actual_elapsed")
         self.require(
@@ -206,7 +258,10 @@ class FlightTable(Layout):
             return super().parser(column)
         parser = TIME if self._is_dated else CLOCK
         if column in _ESTIMATES:
-            return replace(parser, parse=partial(_estimate, parser))
+            parser = replace(parser, parse=partial(_estimate, parser))
+        elif parser is CLOCK and not column.startswith("scheduled"):
+            parser = ACTUAL_CLOCK
+        parser = dotted(parser) if self._is_dotted else parser
         if column not in _SCHEDULED_FOR or not self._codes:
             return parser
 
@@ -218,10 +273,25 @@ class FlightTable(Layout):
 
     def needed(self) -> dict[str, pl.Expr]:
         return {
+            "scheduled departure": pl.when(pl.col("has_schedule")).then(True),
             "valid date": pl.col("flight_date"),
             "origin": pl.when(pl.col("origin").is_not_null() | pl.col("origin_id").is_not_null()).then(True),
             "destination": pl.when(pl.col("dest").is_not_null() | pl.col("dest_id").is_not_null()).then(True),
         }
+
+    def faults(self) -> dict[str, pl.Expr]:
+        has_flown = _has("departure", "departure_delay", "departure_lateness", "arrival", "arrival_delay")
+        return {"flew in the future": is_in_the_future(self.header, pl.col("flight_date")) & has_flown}
+
+    def doubt(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        return without_doubted(rows.drop("has_schedule"), self._is_dated)
+
+    def shown(self, rows: pl.DataFrame) -> pl.DataFrame:
+        midnight = pl.col("flight_date").cast(pl.Datetime("us"))
+        form = "%d %b %H:%M" if self._is_dated else "%H:%M"
+        times = ((midnight + pl.duration(minutes=name)).dt.strftime(form).alias(name) for name in _TIMES + _ESTIMATES)
+        zone = pl.col("clock_zone").fill_null("each airport's own")
+        return rows.with_columns(*times, zone).drop("^(reports_.*|implies_.*|is_dated|is_.*_doubted)$")
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         header = self.header
@@ -230,10 +300,13 @@ class FlightTable(Layout):
         rows = self._with_reporting(self._with_outcomes(rows))
         if not header.has_any("origin", "origin_id"):
             rows = rows.with_columns(origin=pl.lit(self._origin))
-        flight = pl.col("flight_number").struct
+        flight, carrier = pl.col("flight_number").struct, pl.col("carrier")
+        names_carriers = rows.select(flight["carrier"].is_not_null().any()).item()
         rows = rows.with_columns(
-            carrier=pl.coalesce("carrier", flight["carrier"]),
-            flight_number=flight["number"],
+            # EUROCONTROL writes ZZZ for an operator that it does not name.
+            carrier=pl.coalesce(pl.when(carrier != "ZZZ").then(carrier), flight["carrier"]),
+            flight_number=_flight_number() if names_carriers else flight["number"],
+            has_schedule=pl.col("scheduled_departure").is_not_null() | (not self._is_dated),
             # BTS clocks are local by definition, whatever zone was named for the other files of a load.
             clock_zone=pl.lit(header.hints.timezone if self._is_dated or header.mapping else None, pl.String),
             is_dated=pl.lit(self._is_dated),
@@ -272,6 +345,21 @@ class FlightTable(Layout):
                 pl.col("actual_elapsed").replace(0, None),
                 is_cancelled=pl.coalesce("is_cancelled", pl.when(never_left).then(True)),
                 is_diverted=pl.coalesce("is_diverted", pl.when(never_landed & ~never_left).then(True)),
+            )
+        elif not (self._is_dated or header.has("is_cancelled")):
+            # With fewer statistics, only a punctual departure at 00:00 shows it. BTS writes a true midnight as 24:00.
+            is_punctual = (
+                pl.col("departure_delay").eq_missing(0)
+                if header.has("departure_delay")
+                else pl.lit(header.key("carrier") == "carriercode")
+            )
+            is_due_then = pl.col("scheduled_departure") % cells.MINUTES_A_DAY == 0
+            never_left = (pl.col("departure").eq_missing(0) & is_punctual & ~is_due_then).fill_null(False)
+            rows = rows.with_columns(
+                pl.when(~never_left).then(
+                    pl.col("departure", "departure_delay", "wheels_off", "taxi_out", "actual_elapsed")
+                ),
+                is_cancelled=pl.coalesce("is_cancelled", pl.when(never_left).then(True)),
             )
         marks = {"is_cancelled": is_cancelled, "is_diverted": is_diverted}
         return rows.with_columns(

@@ -1,6 +1,7 @@
 """Tells a file's format from its content, and opens it as grids."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -12,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knockon.warehouse.errors import UnreadableFile
+from knockon.warehouse.ingest.readers.cells import header_key
 from knockon.warehouse.ingest.readers.delimited import DelimitedGrid
-from knockon.warehouse.ingest.readers.grids import HEAD_ROWS, Cells, Grid, RowGrid
-from knockon.warehouse.ingest.readers.reports import holds_reports, report_grids
+from knockon.warehouse.ingest.readers.grids import HEAD_ROWS, Cells, Grid, PartitionGrid, RowGrid
+from knockon.warehouse.ingest.readers.reports import holds_reports, report_grid
 from knockon.warehouse.ingest.readers.streams import (
     HEAD_BYTES,
     MAX_IN_MEMORY_BYTES,
@@ -28,7 +30,14 @@ MAX_CELLS = 100_000_000
 MAX_PARQUET_ROWS = 500_000_000
 
 
-def open_grids(stream: Stream) -> list[Grid]:
+def open_grids(stream: Stream, encoding: str | None = None) -> list[Grid]:
+    grids = _grids(stream, encoding)
+    present = set(map(header_key, grids[0].head[0] if grids[0].head else ()))
+    partitions = {name: value for name, value in stream.partitions().items() if header_key(name) not in present}
+    return [PartitionGrid(grids[0], partitions)] if partitions and present and len(grids) == 1 else grids
+
+
+def _grids(stream: Stream, encoding: str | None) -> list[Grid]:
     head = stream.head()
     if not head.strip():
         raise UnreadableFile("is empty")
@@ -36,12 +45,14 @@ def open_grids(stream: Stream) -> list[Grid]:
         return [ParquetGrid(stream)]
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _worksheets(stream)
-    encoding = stream.encoding()
+    encoding = encoding or stream.encoding()
     text = next(stream.blocks(encoding, HEAD_BYTES)).decode(errors="replace").lstrip("\ufeff")
     if text.startswith("ERROR"):
         raise UnreadableFile(f"is a service's error message, not data: {text.splitlines()[0][:200]!r}")
     if holds_reports(text):
-        return report_grids(stream.whole().decode(encoding, errors="replace"))
+        return [report_grid(stream.whole().decode(encoding, errors="replace"))]
+    if re.match(r'\s*(\[\s*)?{\s*"', text):
+        return [_json_table(stream.whole().decode(encoding, errors="replace").lstrip("\ufeff"))]
     if re.match(r"\s*<(!|html|table|\?xml|head|meta|body)", text, re.IGNORECASE):
         return [_html_table(stream.whole().decode(encoding, errors="replace"))]
     return [DelimitedGrid(stream, encoding, text)]
@@ -102,8 +113,8 @@ def _worksheets(stream: Stream) -> list[Grid]:
     # A cell that holds only a time of day comes with the day on which spreadsheets start to count.
     dateless = re.compile(r"^1899-12-3[01] ")
     grids: list[Grid] = [
-        RowGrid([[dateless.sub("", cell) for cell in _as_text(row)] for row in sheet.to_pylist()])
-        for sheet in sheets
+        RowGrid([[dateless.sub("", cell) for cell in _as_text(row)] for row in sheet.to_pylist()], name=name)
+        for name, sheet in zip(workbook.sheet_names, sheets, strict=True)
         if sheet.num_rows
     ]
     if not grids:
@@ -135,6 +146,20 @@ def _check_cells(count: int) -> None:
         raise UnreadableFile(
             f"spans more than the limit of {MAX_CELLS:,} cells; delete stray cells far from the table, or save it as CSV"
         )
+
+
+def _json_table(text: str) -> Grid:
+    """A list of objects, one a row."""
+    try:
+        entries = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableFile(f"is cut short, or is no JSON ({error})") from error
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        raise UnreadableFile("is JSON, but no list of objects")
+    names = list(dict.fromkeys(name for entry in entries for name in entry))
+    _check_cells(len(names) * len(entries))
+    rows = (_as_text({name: entry.get(name) for name in names}) for entry in entries)
+    return RowGrid([names, *rows], lines=range(len(entries) + 1))
 
 
 def _html_table(page: str) -> Grid:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -46,6 +46,7 @@ class RowGrid:
     rows: list[list[str]]
     decimal_mark: str = "."
     lines: Sequence[int] = ()  # Each row's line in the file, where that is not its position.
+    name: str = ""  # A worksheet's.
 
     def __post_init__(self) -> None:
         self.head = self.rows[:HEAD_ROWS]
@@ -54,6 +55,24 @@ class RowGrid:
         numbered = list(zip(self.lines or range(1, len(self.rows) + 1), self.rows, strict=True))
         rows = ((line, row, ",".join(row)) for line, row in numbered[header_row + 1 :])
         yield cells_of(rows, len(self.rows[header_row]), wanted)
+
+
+class PartitionGrid:
+    """A part of a partitioned table, with the columns that its folders' names hold, as in `Year=2022/Month=3`."""
+
+    def __init__(self, grid: Grid, partitions: dict[str, str]) -> None:
+        self._grid, self._values, self.decimal_mark = grid, list(partitions.values()), grid.decimal_mark
+        self.head = [[*partitions, *grid.head[0]], *(self._values + row if any(row) else row for row in grid.head[1:])]
+
+    def cells(self, header_row: int, wanted: Sequence[int]) -> Iterator[Cells]:
+        added = len(self._values)
+        for batch in self._grid.cells(header_row, [i - added for i in wanted if i >= added] or [0]):
+            same = pa.array(np.zeros(len(batch.lines), np.int32))
+            columns = {
+                i: batch.columns[i - added] if i >= added else pa.DictionaryArray.from_arrays(same, [self._values[i]])
+                for i in wanted
+            }
+            yield replace(batch, columns=columns)
 
 
 def cells_of(rows: Iterable[tuple[int, list[str], str]], width: int, wanted: Sequence[int]) -> Cells:

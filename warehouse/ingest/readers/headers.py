@@ -7,6 +7,7 @@ from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.ingest.readers.cells import header_key
 from knockon.warehouse.ingest.readers.grids import Grid
 from knockon.warehouse.ingest.readers.layout import Header, LacksColumn, Layout
+from knockon.warehouse.ingest.readers.unused import suggestions
 from knockon.warehouse.settings import FileHints, Mapping
 
 _MOST_TITLE_ROWS = 40
@@ -24,20 +25,16 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
         keys = [header_key(name) for name in names]
         fitting = mappings_that_fit(keys, mappings)
         for layout in layouts:
-            known = {
-                column: keys.index(alias)
-                for column, spec in layout.columns.items()
-                if (alias := next((alias for alias in spec.aliases if alias in keys), None))
-            }
+            known = layout.find(keys, grid.head[row + 1 :])
             if layout.resembles(set(known)):
                 matches.append(((0, len(known), -row), layout, row, known, None))
             for name, mapping in fitting.items():
-                if mapping.columns and mapping.kind == layout.source.table:
+                if mapping.columns and mapping.kind == layout.mapping_kind:
                     positions = _mapped(name, mapping, layout, known, keys)
                     matches.append(((len(mapping.columns), len(positions), -row), layout, row, positions, mapping))
     if not matches:
         widest = max(grid.head[:_MOST_TITLE_ROWS], key=lambda names: sum(bool(name.strip()) for name in names))
-        raise UnknownTable("is no flight table, nor any other that knockon knows. " + _advice(widest, {}))
+        raise UnknownTable("is no flight table, nor any other that knockon knows. " + _advice(widest, {}, layouts))
     _, layout, row, positions, used = max(matches, key=lambda match: match[0])
     hints = used.model_copy(update=hints.model_dump(exclude_none=True)) if used else hints
     names = grid.head[row]
@@ -55,7 +52,7 @@ def recognise(grid: Grid, layouts: Sequence[type[Layout]], hints: FileHints, map
     try:
         return layout(Header(row, names, positions, titles, grid.head[row + 1 :], hints, used))
     except LacksColumn as error:
-        advice = _advice(names, positions) if layout.source.table == "flights" else _columns(names)
+        advice = _advice(names, positions, layouts) if layout.source.table == "flights" else _columns(names)
         raise UnreadableFile(f"{error}. {advice}") from error
 
 
@@ -84,12 +81,17 @@ def _columns(names: list[str]) -> str:
     return f"Its columns are: {shown}{', …' if len(names) > 40 else ''}."
 
 
-def _advice(names: list[str], positions: dict[str, int]) -> str:
+def _advice(names: list[str], positions: dict[str, int], layouts: Sequence[type[Layout]]) -> str:
     if sum(name.strip().replace(".", "").isdigit() for name in names) > len(names) / 3:
         return f"It seems to have no header row: add one that names the columns. {_columns(names)}"
+    flights = next(layout for layout in layouts if layout.mapping_kind == "flights")
+    positions = positions or flights.find(list(map(header_key, names)), [])
+    guesses = {field: header for header, field in suggestions(flights, names, positions).items()}
+    guesses |= {field: names[index] for field, index in positions.items()}
     lines = [
-        f"    {column} = {json.dumps(names[positions[column]] if column in positions else '…', ensure_ascii=False)}"
-        for column in _MAPPING_EXAMPLE
+        f"    {field} = {json.dumps(guesses.get(field, '…'), ensure_ascii=False)}"
+        for field in flights.columns
+        if field in _MAPPING_EXAMPLE or (field in guesses and field not in positions)
     ]
     return "\n".join(
         [
@@ -97,5 +99,6 @@ def _advice(names: list[str], positions: dict[str, int]) -> str:
             "  If it holds flights, name its headers in knockon.toml, leaving out those that it lacks:",
             "    [mappings.my_flights.columns]",
             *lines,
+            '  For weather or surface movements, give the mapping kind = "weather" or "surface".',
         ]
     )

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
 import polars as pl
@@ -45,22 +46,25 @@ def _status(cell: str, spelling: cells.Spelling) -> str | None:
 
 
 _STATUS_WORDS = {
-    "cancelled": r"cancel|cnl|cnx|(航班)?取消",
+    "cancelled": r"cancel|cnl|cnx|não realizado|(航班)?取消",
     "diverted": r"divert|备降",
-    "running": r"sched|plan|on.?time|delay|board|taxi|depart|active|airborne|en.?route|land|arriv|计划|延误|起飞|到达",
+    "running": r"sched|plan|on.?time|delay|board|taxi|depart|active|airborne|en.?route|land|arriv|realizado|计划|延误|起飞|到达",
 }
 STATUS = Parser(_status, pl.String)
 
 
 class Column:
-    def __init__(self, parser: Parser, aliases: str) -> None:
-        """`aliases` are header names, best first. Case, spaces and punctuation do not count."""
+    def __init__(self, parser: Parser, aliases: str, likes: str = "") -> None:
+        """`aliases` are header names, best first. Case, spaces and punctuation do not count.
+
+        `likes` are names that often mean this column, but not always. They are suggested, never taken.
+        """
         self.parser = parser
-        self.aliases = [cells.header_key(alias) for alias in aliases.split()]
+        self.aliases, self.likes = (list(map(cells.header_key, names.split())) for names in (aliases, likes))
 
 
 KNOWN_AT_COLUMN = Column(TIME, "known_at known_at_utc")  # When the feed wrote the row; UTC unless it has an offset.
-STATUS_COLUMN = Column(STATUS, "status flight_status 航班状态")
+STATUS_COLUMN = Column(STATUS, "status flight_status 航班状态 Situação_Voo")
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,10 @@ class Header:
 
     def has_any(self, *columns: str) -> bool:
         return any(column in self.positions for column in columns)
+
+    def key(self, column: str) -> str:
+        """The column's header, as `header_key` gives it. Empty if there is none."""
+        return cells.header_key(self.names[self.positions[column]]) if column in self.positions else ""
 
     def values(self, column: str) -> list[str]:
         """The column's first values."""
@@ -146,9 +154,19 @@ class Layout:
     label: ClassVar[str]  # What messages call such a file.
     source: ClassVar[Source]
     columns: ClassVar[dict[str, Column]]
+    mapping_kind: ClassVar[str | None] = None  # The `kind` of the mappings in knockon.toml that name its columns.
 
     def __init__(self, header: Header) -> None:
         self.header = header
+
+    @classmethod
+    def find(cls, keys: list[str], sample: list[list[str]]) -> dict[str, int]:
+        """The place of each of its columns in a header. `sample` has the rows below that."""
+        return {
+            column: keys.index(alias)
+            for column, spec in cls.columns.items()
+            if (alias := next((alias for alias in spec.aliases if alias in keys), None))
+        }
 
     @classmethod
     def resembles(cls, found: set[str]) -> bool:
@@ -160,6 +178,18 @@ class Layout:
 
     def parser(self, column: str) -> Parser:
         return self.columns[column].parser
+
+    def assumptions(self) -> list[str]:
+        """What the file leaves open, and how it was taken."""
+        return []
+
+    def divide(self, rows: pl.DataFrame) -> "list[tuple[Layout, pl.DataFrame]]":
+        """Hand rows of another kind to the layout that finishes them."""
+        return [(self, rows)]
+
+    def totals(self) -> pl.Expr:
+        """Which parsed rows only sum up others."""
+        return pl.lit(False)
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Turn parsed columns into the raw table's. Columns that the file lacks come as nulls."""
@@ -173,6 +203,18 @@ class Layout:
         """What a finished row must have, by the name that its rejection gives."""
         return {}
 
+    def faults(self) -> dict[str, pl.Expr]:
+        """What a finished row must not be, by the reason that its rejection gives."""
+        return {}
+
+    def doubt(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        """Accepted rows without the values that cannot be right, and those values' rows of raw.doubted_values."""
+        return rows, None
+
+    def shown(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The raw table's rows, for a person to read."""
+        return rows
+
     def require(self, **needs: bool) -> None:
         if lacking := [name.replace("_", " ") for name, is_met in needs.items() if not is_met]:
             raise LacksColumn(f"looks like {self.label} but has no column for: {', '.join(lacking)}")
@@ -180,6 +222,17 @@ class Layout:
 
 class LacksColumn(UnreadableFile):
     pass
+
+
+def dotted(parser: Parser) -> Parser:
+    """For a file that writes 07.30 for half past seven."""
+    return replace(parser, parse=lambda cell, spelling: parser.parse(cells.with_colons(cell), spelling))
+
+
+def is_in_the_future(header: Header, time: pl.Expr) -> pl.Expr:
+    """Whatever its zone. A simulation may be set at any time."""
+    limit = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)
+    return (time.cast(pl.Datetime("us")) > limit) & ("simulated" not in map(cells.header_key, header.names))
 
 
 def date_from_parts(year: str = "year", month: str = "month", day: str = "day") -> pl.Expr:

@@ -1,5 +1,6 @@
 """Reads a grid's rows through a layout. Each row comes out parsed, or rejected with a reason."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from knockon.warehouse.errors import UnreadableFile
 from knockon.warehouse.ingest.readers.cells import YEAR_LAST, Spelling, clean
-from knockon.warehouse.ingest.readers.grids import FOOTER, Cells, Grid, Rejected, gathered, is_blank
+from knockon.warehouse.ingest.readers.grids import FOOTER, HEAD_ROWS, Cells, Grid, Rejected, RowGrid, gathered, is_blank
 from knockon.warehouse.ingest.readers.layout import NUMBER, Layout, Parser
 
 _BATCH_ROWS = 8 * 122_880  # Whole DuckDB row groups, which it compresses side by side.
@@ -21,15 +22,21 @@ class Rows:
     parsed: pl.DataFrame
     rejected: list[Rejected]
     footers: int
+    doubted: pl.DataFrame | None = None
 
 
-def read_rows(grid: Grid, layout: Layout) -> Iterator[Rows]:
+def read_rows(grid: Grid, layout: Layout, is_sample: bool = False) -> Iterator[Rows]:
+    """A sample has only the rows at the top."""
     spelling = Spelling(grid.decimal_mark, _is_day_first(grid, layout))
+    grid = RowGrid(grid.head, lines=getattr(grid, "lines", ())[:HEAD_ROWS]) if is_sample else grid
     for batch in gathered(grid.cells(layout.header.row, sorted(set(layout.positions().values()))), _BATCH_ROWS):
-        yield _parse(batch, layout, spelling)
+        rejected, footers = batch.rejected, batch.footers
+        for part, rows in layout.divide(_parse(batch, layout, spelling)):
+            yield _judge(batch, part, rows, list(rejected), footers)
+            rejected, footers = [], 0
 
 
-def _parse(batch: Cells, layout: Layout, spelling: Spelling) -> Rows:
+def _parse(batch: Cells, layout: Layout, spelling: Spelling) -> pl.DataFrame:
     header, positions = layout.header, layout.positions()
     columns, problems = [pl.Series("line", batch.lines)], []
     for name, index in positions.items():
@@ -37,17 +44,25 @@ def _parse(batch: Cells, layout: Layout, spelling: Spelling) -> Rows:
         columns.append(values.alias(name))
         problems += [] if problem is None else [pl.lit(problem)]
     absent = [pl.lit(None, layout.parser(name).dtype).alias(name) for name in layout.columns if name not in positions]
-    parsed = layout.finish(pl.DataFrame(columns).with_columns(absent))
-    problems += [pl.when(value.is_null()).then(pl.lit(f"has no {name}")) for name, value in layout.needed().items()]
-    reasons = parsed.with_columns(reason=pl.coalesce(*problems, pl.lit(None, pl.String)))["reason"]
-    rejected, footers = list(batch.rejected), batch.footers
-    for row in reasons.is_not_null().arg_true():
+    rows = pl.DataFrame(columns).with_columns(*absent, _problem=pl.coalesce(*problems, pl.lit(None, pl.String)))
+    return rows.with_row_index("_row")
+
+
+def _judge(batch: Cells, layout: Layout, rows: pl.DataFrame, rejected: list[Rejected], footers: int) -> Rows:
+    if (is_total := rows.select(layout.totals() & pl.col("_problem").is_null()).to_series()).any():
+        rows, footers = rows.filter(~is_total), footers + int(is_total.sum())
+    parsed = layout.finish(rows.drop("_row", "_problem"))
+    faults = {f"has no {name}": value.is_null() for name, value in layout.needed().items()} | layout.faults()
+    found = (pl.when(is_so).then(pl.lit(reason)) for reason, is_so in faults.items())
+    reasons = parsed.select(pl.coalesce(pl.lit(rows["_problem"]), *found)).to_series()
+    for row, reason in zip(rows["_row"].filter(reasons.is_not_null()), reasons.drop_nulls(), strict=True):
         content = batch.content(row)
         if FOOTER.match(content):
             footers += 1
         elif not is_blank(content):
-            rejected.append(Rejected(int(batch.lines[row]), reasons[row], content))
-    return Rows(layout, parsed.filter(reasons.is_null()), rejected, footers)
+            rejected.append(Rejected(int(batch.lines[row]), reason, content))
+    accepted, doubted = layout.doubt(parsed.filter(reasons.is_null()))
+    return Rows(layout, accepted, rejected, footers, doubted)
 
 
 def _parse_column(
@@ -116,9 +131,11 @@ def _is_day_first(grid: Grid, layout: Layout) -> bool:
     if doubtful is None:
         return False
     name = header.names[wanted[0]].upper()
-    if doubtful[2] == "." or "DD/MM" in name:
+    if re.search(r"MM\W?DD", name):
+        return False
+    if doubtful[2] == "." or re.search(r"DD\W?MM", name):
         return True
-    if doubtful[5] == "12:00:00 AM" or "MM/DD" in name:  # As BTS itself writes dates.
+    if doubtful[5] == "12:00:00 AM":  # As BTS itself writes dates.
         return False
     raise UnreadableFile(
         f"has ambiguous dates: {doubtful[0]!r} in column {header.names[wanted[0]]!r} could be day-first or "

@@ -1,5 +1,6 @@
 """Opens a plain, gzipped or zipped file as bytes or as blocks of whole UTF-8 lines, within stated limits."""
 
+import codecs
 import gzip
 import io
 import zipfile
@@ -7,8 +8,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+from urllib.parse import unquote
 
 import charset_normalizer
 
@@ -21,8 +24,10 @@ MAX_LINE_BYTES = 1 << 20
 MAX_PACKING, _FREE_BYTES = 200, 64 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
-_ENCODINGS = ["utf_16", "utf_8", "gb18030", "cp1252"]  # Strictest first: UTF-16 counts only with its byte order mark.
-DATA_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"})
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+DATA_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".psv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"}
+)
 
 
 def is_data_file(name: str) -> bool:
@@ -59,18 +64,23 @@ class Stream:
 
     def encoding(self) -> str:
         head = self.head()
-        if len(head) == HEAD_BYTES:
+        if len(head) == HEAD_BYTES:  # Whole lines, so that no character is cut in two.
             head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
-        matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1)
-        # The library ranks by how much text looks like a language, which codes and numbers do not.
-        possible = [name for match in matches for name in match.could_be_from_charset]
-        return min(possible, key=_ENCODINGS.index, default="utf_8")
+        if (match := charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+            raise UnreadableFile("is in no encoding that knockon tells by itself. Name it with --encoding")
+        return match.encoding
+
+    def partitions(self) -> dict[str, str]:
+        """The columns that the folders just above it name."""
+        folders = reversed(PurePosixPath(self.member or self.path.as_posix()).parent.parts)
+        pairs = (map(unquote, name.split("=", 1)) for name in takewhile(lambda name: "=" in name[1:], folders))
+        return {name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
 
     def blocks(self, encoding: str, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """Blocks that end where a line does, but for the last of a file without a final line end."""
         with self.open() as file:
             # Parsers take UTF-8 lines as they are, which saves decoding gigabytes that no column needs.
-            is_native = encoding == "utf_8" and b"\n" in self.head()
+            is_native = codecs.lookup(encoding).name == "utf-8" and b"\n" in self.head()
             source: IO[Any] = file if is_native else io.TextIOWrapper(file, encoding, errors="replace")
             total = 0
             while block := source.read(size):
@@ -86,8 +96,8 @@ class Stream:
                 yield block
 
 
-def streams_in(path: Path) -> list[Stream]:
-    """The file itself, or the data files in it if it is a zip archive."""
+def streams_in(path: Path, passed_over: list[str] | None = None) -> list[Stream]:
+    """The file itself, or the data files in it if it is a zip archive. Its other files are added to `passed_over`."""
     with damage_named():
         check_size(path.stat().st_size, MAX_FILE_BYTES)
         with path.open("rb") as file:
@@ -105,6 +115,9 @@ def streams_in(path: Path) -> list[Stream]:
     if any(member.flag_bits & 1 for member in members):
         raise UnreadableFile("is protected by a password; unpack it first")
     streams = [Stream(path, member.filename) for member in members if is_data_file(member.filename)]
+    if passed_over is not None:
+        others = (member.filename for member in members if not (member.is_dir() or is_data_file(member.filename)))
+        passed_over += [name for name in others if not name.lower().startswith(("readme", "__macosx"))]
     if not streams:
         raise UnreadableFile("is a zip archive with no data file in it")
     return streams

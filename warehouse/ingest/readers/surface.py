@@ -18,6 +18,8 @@ from knockon.warehouse.ingest.readers.layout import (
     Mart,
     Parser,
     Source,
+    dotted,
+    is_in_the_future,
 )
 
 _DEPARTURE = {"D", "DEP", "DEPARTURE", "OUT", "OUTBOUND", "出", "出港", "离港"}
@@ -67,6 +69,8 @@ class SurfaceTable(Layout):
         "int_surface_rows",
     )
 
+    mapping_kind = "surface"
+
     columns = {
         "airport": _AIRPORT,
         "origin": Column(CODE, "ADEP"),
@@ -74,13 +78,13 @@ class SurfaceTable(Layout):
         "date": Column(DAY, "date flight_date 日期 航班日期"),
         "flight": Column(CODE, "flight flight_number flight_no FLTID callsign 航班号"),
         "direction": Column(Parser(_is_departure, pl.Boolean), "direction PHASE movement A/D 进出港 进离港 方向"),
-        "aircraft_type": Column(CODE, "aircraft_type ARCTYP type aircraft 机型"),
+        "aircraft_type": Column(CODE, "aircraft_type ARCTYP TYP type aircraft 机型", "equipment fleet"),
         "category": Column(CODE, "category aircraft_category 机型类别 类别"),
         "stand": _STAND,
         "runway": _RUNWAY,
         "scheduled_time": Column(TIME, "scheduled_time scheduled SCHED_TIME 计划时间"),
-        "scheduled_off_block": Column(TIME, "SOBT scheduled_off_block_time 计划撤轮挡时间 计划起飞时间"),
-        "scheduled_in_block": Column(TIME, "SIBT scheduled_in_block_time 计划上轮挡时间 计划落地时间"),
+        "scheduled_off_block": Column(TIME, "SOBT STD scheduled_off_block_time 计划撤轮挡时间 计划起飞时间"),
+        "scheduled_in_block": Column(TIME, "SIBT STA scheduled_in_block_time 计划上轮挡时间 计划落地时间"),
         "block_time": Column(TIME, "BLOCK_TIME 轮挡时间"),
         "off_block": Column(TIME, "AOBT off_block_time off_block 撤轮挡时间 实际撤轮挡时间"),
         "in_block": Column(TIME, "AIBT in_block_time in_block on_block_time 上轮挡时间 挡轮挡时间 实际上轮挡时间"),
@@ -101,7 +105,9 @@ class SurfaceTable(Layout):
 
     def __init__(self, header: Header) -> None:
         super().__init__(header)
-        times = [name for name in header.positions if self.parser(name) is TIME and name != "known_at"]
+        times = [name for name in header.positions if self.columns[name].parser is TIME and name != "known_at"]
+        clocks = [value for name in times for value in header.values(name)]
+        self._dotted = times if header.has("date") and cells.has_dotted_clocks(clocks) else []
         self.require(
             block_time=header.has_any("block_time", "off_block", "in_block"),
             runway_time=header.has_any("runway_time", "take_off", "landing"),
@@ -109,6 +115,12 @@ class SurfaceTable(Layout):
             or not any(cells.is_clock(value) for name in times for value in header.values(name)[:1]),
         )
         _require_airport(header, "airport", "origin", "dest")
+
+    def parser(self, column: str) -> Parser:
+        return dotted(TIME) if column in self._dotted else super().parser(column)
+
+    def faults(self) -> dict[str, pl.Expr]:
+        return {"took place in the future": is_in_the_future(self.header, pl.coalesce("block_time", "runway_time"))}
 
     def needed(self) -> dict[str, pl.Expr]:
         return {

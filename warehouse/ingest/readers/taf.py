@@ -1,14 +1,13 @@
-"""Airport forecasts: raw TAF text, and the Mesonet's table with a row for each forecast group."""
+"""Airport forecasts: whole TAFs in any table, and the Mesonet's table with a row for each forecast group."""
 
 import re
-from datetime import datetime, timedelta
-from fractions import Fraction
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import polars as pl
 
-from knockon.warehouse.ingest.readers import cells
-from knockon.warehouse.ingest.readers.asos import convective_clouds
+from knockon.warehouse.ingest.readers.decoding import conditions
 from knockon.warehouse.ingest.readers.layout import (
     CODE,
     FLAG,
@@ -20,100 +19,18 @@ from knockon.warehouse.ingest.readers.layout import (
     Header,
     Layout,
     Mart,
-    Parser,
     Source,
     in_utc,
 )
-from knockon.warehouse.ingest.readers.reports import stamped
+from knockon.warehouse.ingest.readers.taf_groups import first_group, groups_of
 
-_KNOTS = {"KT": 1.0, "MPS": 1.943844, "KM/H": 0.539957}
-_METRES_A_MILE = 1609.344
 _GROUP = pl.Struct(
-    dict.fromkeys(("issued_at_utc", "valid_from_utc", "valid_to_utc"), pl.Datetime("us"))
-    | dict.fromkeys(("station", "change", "weather_codes", "convective_clouds"), pl.String)
-    | dict.fromkeys(("wind_kt", "gust_kt", "visibility_mi", "ceiling_ft"), pl.Float64)
-    | {"has_sky": pl.Boolean, "position": pl.Int32}
+    {"change": pl.String, "valid_from_utc": pl.Datetime("us"), "valid_to_utc": pl.Datetime("us"), "text": pl.String}
+    | {"position": pl.Int32}
 )
-
-
-def _with_days(text: str, issued: datetime) -> str:
-    """Until November 2008 a TAF's groups had hours and no days. The decoder knows only today's form."""
-    old = re.search(r"(?<=Z )(\d\d)(\d\d)(\d\d)(?= )", text)
-    if old is None:
-        return text
-    start = _near(issued, int(old[1]), int(old[2]))
-
-    def following(time: datetime, hour: str, least_hours: int = 0) -> datetime:
-        return time + timedelta(hours=(int(hour) - time.hour - least_hours) % 24 + least_hours)
-
-    def dated(match: re.Match[str]) -> str:
-        first = following(start, match[2])
-        if match[1] == "FM":
-            return f"FM{first:%d%H}{match[3]}"
-        return f"{match[1]}{first:%d%H}/{following(first, match[3], 1):%d%H}"
-
-    text = f"{text[: old.start()]}{start:%d%H}/{following(start, old[3], 1):%d%H}{text[old.end() :]}"
-    return re.sub(r"\b(FM|(?:TEMPO|BECMG|PROB\d\d) )(\d\d)(\d\d)(?= |$)", dated, text)
-
-
-def _near(issued: datetime, day: int, hour: int, minute: int = 0) -> datetime:
-    """The time on that day of the month which is near the issue. Hour 24 is the midnight that ends the day."""
-    midnight = issued.replace(hour=0, minute=0)
-    for offset in range(-1, 4):
-        if (midnight + timedelta(offset)).day == day:
-            return midnight + timedelta(offset, hours=hour, minutes=minute)
-    raise ValueError("has a group that is days away from its issue")
-
-
-def _decode_taf(cell: str, spelling: cells.Spelling) -> list[dict[str, Any]]:
-    from metar_taf_parser.commons.exception import TranslationError
-    from metar_taf_parser.parser.parser import TAFParser
-
-    issued, text = stamped(cell)
-    try:
-        forecast = TAFParser().parse("TAF " + _with_days(re.sub(r"\b(TAF|AMD|COR) ", "", text), issued))
-        groups = [forecast, *forecast.trends]
-        return [
-            {"station": forecast.station, "issued_at_utc": issued, "position": position}
-            | _period(group, issued)
-            | _conditions(group)
-            for position, group in enumerate(groups)
-        ]
-    except (TranslationError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError("cannot be decoded") from error
-
-
-def _period(group: Any, issued: datetime) -> dict[str, Any]:
-    change, valid = getattr(group, "type", None), group.validity
-    name = "FM" if change is None else change.name
-    return {
-        "change": {"FM": "from", "BECMG": "becoming"}.get(name, "temporary"),
-        "valid_from_utc": _near(issued, valid.start_day, valid.start_hour, getattr(valid, "start_minutes", 0)),
-        "valid_to_utc": _near(issued, valid.end_day, valid.end_hour) if hasattr(valid, "end_day") else None,
-    }
-
-
-def _conditions(group: Any) -> dict[str, Any]:
-    wind, visibility = group.wind, group.visibility
-    distance = None
-    if visibility is not None:
-        distance = float(sum(map(Fraction, re.sub(r"[^\d/ ]", "", visibility.distance).split())))
-        distance = distance if visibility.unit.name.startswith(("SM", "STAT")) else distance / _METRES_A_MILE
-    ceilings = [cloud.height for cloud in group.clouds if cloud.quantity.name in ("BKN", "OVC")]
-    codes = [
-        "".join(part.value for part in (condition.intensity, condition.descriptive, *condition.phenomenons) if part)
-        for condition in group.weather_conditions
-    ]
-    convective = [c.quantity.name + c.type.name for c in group.clouds if c.type and c.type.name in ("CB", "TCU")]
-    return {
-        "wind_kt": wind and wind.speed * _KNOTS[wind.unit],
-        "gust_kt": wind and wind.gust and wind.gust * _KNOTS[wind.unit],
-        "visibility_mi": distance,
-        "has_sky": bool(group.clouds or group.cavok or group.vertical_visibility is not None),
-        "ceiling_ft": min((h for h in (*ceilings, group.vertical_visibility) if h is not None), default=None),
-        "weather_codes": " ".join(codes) if codes or visibility is not None else None,
-        "convective_clouds": " ".join(convective) or None,
-    }
+_PERIOD = r"(?:\d{4}/\d{4}|\d{6})"
+IS_TAF = rf"^(?:\S+ )?TAF |\d{{6}}Z {_PERIOD}(?: |$)|^[A-Z]{{4}} \d{{4}}/\d{{4}} "
+IS_EMPTY = r"(?:\dZ|/\d{4}|\d{6}|^[A-Z ]{4,10})(?: AUTO)? NIL(?: RMK.*)?$"
 
 
 class ForecastLayout(Layout):
@@ -125,23 +42,46 @@ class ForecastLayout(Layout):
         "int_forecast_rows",
     )
 
-    def needed(self) -> dict[str, pl.Expr]:
-        return {"station": pl.col("station"), "issue time": pl.col("issued_at_utc"), "start": pl.col("valid_from_utc")}
+
+def _decoded(texts: pl.Series, changes: pl.Series) -> pl.DataFrame:
+    """A `from` group states everything anew. The others keep the weather that they do not mention."""
+    codes = pl.coalesce("weather_codes", pl.when(pl.lit(changes) == "from").then(pl.lit("")))
+    return conditions(texts).with_columns(codes).drop("temperature_c", "dew_point_c")
 
 
-class TafText(ForecastLayout):
+class WholeTafs(ForecastLayout):
+    """The rows of a weather table whose report is a TAF."""
+
     label = "TAF reports"
-    columns = {"groups": Column(Parser(_decode_taf, pl.List(_GROUP)), "taf_report")}
+    columns = {}
 
     @classmethod
     def resembles(cls, found: set[str]) -> bool:
-        return bool(found)
+        return False
+
+    def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.select("line", "station", "report", issued_at_utc="observed_at_utc")
+        groups = [_groups(report, issued) for report, issued in rows.select("report", "issued_at_utc").iter_rows()]
+        return rows.with_columns(groups=pl.Series(groups, dtype=pl.List(_GROUP)))
+
+    def faults(self) -> dict[str, pl.Expr]:
+        return {
+            "has no date and time": pl.col("issued_at_utc").is_null(),
+            "is an empty report": pl.col("report").str.contains(IS_EMPTY),
+            "cannot be decoded": pl.col("groups").is_null() | pl.col("station").is_null(),
+        }
 
     def spread(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.explode("groups").unnest("groups")
+        rows = rows.drop("report").explode("groups", empty_as_null=False).unnest("groups")
+        return rows.hstack(_decoded(rows["text"], rows["change"])).drop("text")
 
-    def needed(self) -> dict[str, pl.Expr]:
-        return {"forecast": pl.col("groups")}
+
+def _groups(report: str, issued: datetime | None) -> list[dict[str, Any]] | None:
+    if issued is not None and (start := re.search(rf"(?<= ){_PERIOD}(?= )", report)):
+        with suppress(ValueError):
+            groups = groups_of(report[start.start() :], issued)
+            return [group._asdict() | {"position": position} for position, group in enumerate(groups)]
+    return None
 
 
 class TafTable(ForecastLayout):
@@ -155,9 +95,9 @@ class TafTable(ForecastLayout):
         "text": Column(TEXT, "raw"),
         "is_temporary": Column(FLAG, "is_tempo"),
         "change": Column(CODE, "ftype"),
-        "wind_kt": Column(NUMBER, "sknt"),
-        "gust_kt": Column(NUMBER, "gust"),
-        "visibility_mi": Column(NUMBER, "visibility"),
+        "wind": Column(NUMBER, "sknt"),
+        "gust": Column(NUMBER, "gust"),
+        "visibility": Column(NUMBER, "visibility"),
         "codes": Column(CODE, "presentwx"),
         "covers": Column(CODE, "skyc"),
         "bases": Column(CODE, "skyl"),
@@ -171,38 +111,63 @@ class TafTable(ForecastLayout):
         super().__init__(header)
         self.require(station=header.has("station"), issue_time=header.has("issued"))
 
+    def faults(self) -> dict[str, pl.Expr]:
+        return {"is an empty report": pl.col("is_empty")}
+
+    def needed(self) -> dict[str, pl.Expr]:
+        return {"station": pl.col("station"), "issue time": pl.col("issued_at_utc"), "start": pl.col("valid_from_utc")}
+
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
-        zone = self.header.hints.timezone or "UTC"
-        # Lists come as Python writes them: ['-RA', 'BR'].
-        covers, bases = (pl.col(name).str.extract_all(r"[A-Z]+|\d+(?:\.\d+)?") for name in ("covers", "bases"))
-        ceilings = [
-            pl.when(covers.list.get(n, null_on_oob=True).is_in(["BKN", "OVC", "VV"])).then(
-                bases.list.get(n, null_on_oob=True).cast(pl.Float64, strict=False)
-            )
-            for n in range(4)
-        ]
-        words = pl.concat_str("change", "text", separator=" ", ignore_nulls=True).str.to_uppercase()
-        change = (
-            pl.when(pl.col("is_temporary") | words.str.contains("TEMPO|PROB"))
-            .then(pl.lit("temporary"))
-            .when(words.str.contains("BECOMING|BECMG"))
-            .then(pl.lit("becoming"))
-            .otherwise(pl.lit("from"))
-        )
-        codes = pl.col("codes").str.extract_all(r"[-+]?[A-Z]{2,}").list.join(" ").replace("", None)
-        return rows.select(
-            "line",
-            "station",
-            "wind_kt",
-            "gust_kt",
-            "visibility_mi",
+        zone, text = self.header.hints.timezone or "UTC", pl.col("text").str.to_uppercase()
+        # A row's text can run on into the next group, so only its first word counts.
+        words = pl.concat_str("change", text.str.extract(r"^(\S+)"), separator=" ", ignore_nulls=True)
+        rows = rows.with_columns(
+            pl.when(text.is_null()).then(pl.col("wind", "gust", "visibility")),  # Its `sknt` can be the wind shear's.
+            text=pl.coalesce(text, _text_from_columns()),
             issued_at_utc=in_utc(pl.col("issued"), zone),
             valid_from_utc=in_utc(pl.col("start"), zone),
             valid_to_utc=in_utc(pl.col("end"), zone),
-            position=0,
-            change=change,
-            has_sky=(covers.list.len() > 0).fill_null(False),
-            ceiling_ft=pl.min_horizontal(ceilings),
-            weather_codes=pl.coalesce(codes, pl.when(pl.col("visibility_mi").is_not_null()).then(pl.lit(""))),
-            convective_clouds=convective_clouds(pl.col("text")),
+            change=pl.when(pl.col("is_temporary") | words.str.contains("TEMPO|PROB"))
+            .then(pl.lit("temporary"))
+            .when(words.str.contains("BECOMING|BECMG"))
+            .then(pl.lit("becoming"))
+            .otherwise(pl.lit("from")),
         )
+        # A forecast's first row starts at its issue and has no end. Its text has both.
+        is_first = (rows["change"] == "from") & rows["text"].str.contains(r"^\d{4}/\d{4} ")
+        firsts = rows.select(pl.when(is_first).then("issued_at_utc"), " " + pl.col("text").str.head(13))
+        stated = pl.Series(
+            [(_groups(start, issued) or [None])[0] for issued, start in firsts.iter_rows()], dtype=_GROUP
+        )
+        rows = rows.with_columns(
+            pl.coalesce(pl.lit(stated).struct[name], name).alias(name) for name in ("valid_from_utc", "valid_to_utc")
+        ).with_columns(change=pl.when(text.str.contains(r"^\S+ CNL")).then(pl.lit("cancelled")).otherwise("change"))
+        texts = pl.Series(list(map(first_group, rows["text"])), dtype=pl.String)
+        return rows.hstack(_decoded(texts, rows["change"])).select(
+            *("line", "station", "change", "has_sky", "ceiling_ft", "weather_codes", "convective_clouds"),
+            pl.col("^.*_utc$"),
+            wind_kt=pl.coalesce("wind_kt", "wind"),
+            gust_kt=pl.coalesce("gust_kt", pl.col("gust").replace(0, None)),
+            visibility_mi=pl.coalesce("visibility_mi", "visibility"),
+            position=0,
+            is_empty=pl.col("text").str.contains(r"^(\S+ )?NIL\b"),
+        )
+
+    def spread(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.drop("is_empty")
+
+
+def _text_from_columns() -> pl.Expr:
+    """The weather and clouds of a row without its text. Lists come as Python writes them: ['-RA', 'BR']."""
+    covers, bases = pl.col("covers").str.extract_all(r"[A-Z]+"), pl.col("bases").str.extract_all(r"[\d.]+|NONE")
+    layers = [
+        covers.list.get(n, null_on_oob=True)
+        + (bases.list.get(n, null_on_oob=True).cast(pl.Float64, strict=False) // 100)
+        .cast(pl.Int32, strict=False)
+        .cast(pl.String)
+        .str.zfill(3)
+        .fill_null("")
+        for n in range(4)
+    ]
+    codes = pl.col("codes").str.extract_all(r"[-+]?[A-Z]{2,}").list.join(" ")
+    return pl.concat_str(codes, *layers, separator=" ", ignore_nulls=True)

@@ -23,7 +23,7 @@ _CALENDAR |= {"yr": "year", "mon": "month", "dayofmonth": "day", "dayofweek": "w
 
 def read_wide(path: Path, hints: FileHints) -> tuple[pl.DataFrame, pl.Series | None]:
     """The series, and their times if the table has them. A bad row is an error: leaving it out would shift time."""
-    grid = open_grids(streams_in(path)[0])[0]
+    grid = open_grids(streams_in(path)[0], hints.encoding)[0]
     widths = [max((i + 1 for i, cell in enumerate(row) if cell.strip()), default=0) for row in grid.head]
     row = widths.index(max(widths))
     names = [name.strip() for name in grid.head[row][: widths[row]]]

@@ -17,6 +17,13 @@ names as (
         2 as precedence
     from directory
     where icao is not null
+    union all
+    select
+        unnest([renames.former, renames.former_icao, renames.current, renames.current_icao]) as code,
+        directory.airport,
+        case when directory.airport = renames.former then -1 else 0 end as precedence
+    from {{ ref('airport_renames') }} as renames
+    inner join directory on directory.airport in (renames.former, renames.current) and directory.is_listed
 )
 
 select

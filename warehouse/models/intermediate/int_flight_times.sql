@@ -23,11 +23,14 @@ departure_clocks as (
 departures as (
     select
         *,
-        coalesce(
-            stated_departure_delay,
-            nullif(stated_departure_lateness, 0),
-            {{ clock_to_utc('origin', 'dated_departure_clock') }} - scheduled_departure
-        ) as first_departure_delay
+        case
+            when is_departure_doubted then null
+            else coalesce(
+                stated_departure_delay,
+                nullif(stated_departure_lateness, 0),
+                {{ clock_to_utc('origin', 'dated_departure_clock') }} - scheduled_departure
+            )
+        end as first_departure_delay
     from departure_clocks
 ),
 
@@ -48,7 +51,7 @@ arrivals as (
     select
         *,
         case
-            when is_cancelled or is_diverted then null
+            when is_cancelled or is_diverted or is_arrival_doubted then null
             else coalesce(
                 stated_arrival_delay,
                 nullif(stated_arrival_lateness, 0),
@@ -110,8 +113,8 @@ select
     -- A time that is of no use still shows that the event took place.
     coalesce(arrival_clock, stated_arrival_delay, stated_arrival_lateness, actual_elapsed) is not null as has_arrived,
     coalesce(departure_clock, stated_departure_delay, stated_departure_lateness) is not null or has_arrived as has_left,
-    stated_departure_lateness = 0 as left_on_time,
-    stated_arrival_lateness = 0 as arrived_on_time,
+    case when is_departure_doubted is null then stated_departure_lateness = 0 end as left_on_time,
+    case when is_arrival_doubted is null then stated_arrival_lateness = 0 end as arrived_on_time,
     case
         when not coalesce(is_cancelled, false) or (stated_taxi_out > 0 and departure_delay is not null)
             then coalesce(stated_taxi_out, nullif({{ wrapped('wheels_off_clock - departure_clock') }}, 0))

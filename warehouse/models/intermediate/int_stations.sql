@@ -19,10 +19,11 @@ mentions as (
 
 stations as (
     select
-        station as written_code,
-        {{ station_code('station') }} as code,
-        max(place) over (partition by code) as place
+        mentions.station as written_code,
+        {{ station_code('coalesce(renames.former_icao, mentions.station)') }} as code,
+        max(mentions.place) over (partition by code) as place
     from mentions
+    left join {{ ref('airport_renames') }} as renames on mentions.station in (renames.current, renames.current_icao)
 ),
 
 -- A three-letter station has a US code, which some airport abroad may have as its IATA code.

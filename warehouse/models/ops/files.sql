@@ -32,7 +32,8 @@ select
     files.footer_lines,
     files.is_simulated,
     files.loaded_at_utc,
-    deliveries.known_at_utc
+    deliveries.known_at_utc,
+    files.unused_columns
 from {{ source('loads', 'files') }} as files
 left join outcomes on files.file_id = outcomes.file_id
 left join deliveries on files.file_id = deliveries.file_id

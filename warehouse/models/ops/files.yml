@@ -17,3 +17,4 @@ models:
       - {name: is_simulated, description: Whether it holds simulated data.}
       - {name: loaded_at_utc, description: '{{ doc("loaded_at_utc") }}'}
       - {name: known_at_utc, description: "Its last actual event, or what --known-at said. Null for a schedule and for ASPM."}
+      - {name: unused_columns, description: '{{ doc("unused_columns") }}'}

@@ -29,7 +29,7 @@ sources:
           - {name: position, data_type: integer, description: Place of the group on its line.}
           - {name: station, data_type: varchar, description: '{{ doc("station") }}'}
           - {name: issued_at_utc, data_type: timestamp, description: '{{ doc("issued_at_utc") }}'}
-          - {name: change, data_type: varchar, description: "`from`, `becoming` or `temporary`."}
+          - {name: change, data_type: varchar, description: "`from`, `becoming`, `temporary` or `cancelled`."}
           - {name: valid_from_utc, data_type: timestamp, description: Start of the group.}
           - {name: valid_to_utc, data_type: timestamp, description: End of the group if it states one.}
           - {name: wind_kt, data_type: "decimal(9, 2)", description: '{{ doc("wind_kt") }}'}

@@ -46,6 +46,8 @@ sources:
           - {name: nas_delay, data_type: smallint, description: Minutes put down to the national aviation system.}
           - {name: security_delay, data_type: smallint, description: Minutes put down to security.}
           - {name: late_aircraft_delay, data_type: smallint, description: Minutes put down to a late inbound aircraft.}
+          - {name: is_departure_doubted, data_type: boolean, description: True if its departure cannot be right and counts as unknown.}
+          - {name: is_arrival_doubted, data_type: boolean, description: True if its arrival cannot be right and counts as unknown.}
           - {name: reports_take_off, data_type: boolean, description: Whether its file gives take-offs; null for a schedule.}
           - {name: reports_arrival, data_type: boolean, description: Whether its file gives arrivals; null for a schedule.}
           - {name: implies_cancellation, data_type: boolean, description: Whether its file shows a cancellation only by missing times.}

@@ -20,6 +20,7 @@ sources:
           - {name: rows_superseded, data_type: bigint, description: Rows that a later file at the same path replaced or withdrew.}
           - {name: rows_disagreed, data_type: bigint, description: Its rows that contradicted rows which were then replaced.}
           - {name: is_superseded, data_type: boolean, description: Whether none of its rows is left.}
+          - {name: unused_columns, data_type: varchar, description: '{{ doc("unused_columns") }}'}
           - {name: footer_lines, data_type: bigint, description: '{{ doc("footer_lines") }}'}
           - {name: loaded_at_utc, data_type: timestamp, description: '{{ doc("loaded_at_utc") }}'}
 
@@ -51,6 +52,15 @@ sources:
           - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
           - {name: reason, data_type: varchar, description: What is wrong with it.}
           - {name: content, data_type: varchar, description: The row as it stood.}
+
+      - name: doubted_values
+        description: Values of flights that were read as unknown.
+        columns:
+          - {name: file_id, data_type: integer, description: '{{ doc("file_id") }}'}
+          - {name: line, data_type: bigint, description: '{{ doc("line") }}'}
+          - {name: field, data_type: varchar, description: '{{ doc("doubted_field") }}'}
+          - {name: value, data_type: double, description: '{{ doc("doubted_value") }}'}
+          - {name: reason, data_type: varchar, description: '{{ doc("doubted_reason") }}'}
 
       - name: unloaded_files
         description: Files that were unloaded, and that a refresh therefore passes over.

@@ -44,6 +44,8 @@ select
             carried_{{ role }}_{{ name }} as carried_{{ name }},
         {% endfor %}
     {% endfor %}
+    is_departure_doubted,
+    is_arrival_doubted,
     reports_take_off,
     reports_arrival,
     implies_cancellation,

@@ -6,10 +6,7 @@ select
     observed_at_utc,
     latitude,
     longitude,
-    {% for column, low, high in [
-        ('temperature_c', -90, 60), ('dew_point_c', -90, 60), ('wind_kt', 0, 200), ('gust_kt', 0, 250),
-        ('precipitation_mm', 0, 400), ('visibility_mi', 0, 200), ('ceiling_ft', 0, 100000)
-    ] %}
+    {% for column, low, high in possible_readings() %}
         case when {{ column }} between {{ low }} and {{ high }} then {{ column }}::double end as {{ column }},
     {% endfor %}
     weather_codes,

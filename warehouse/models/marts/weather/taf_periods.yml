@@ -6,12 +6,12 @@ models:
     columns:
       - {name: airport, description: '{{ doc("taf_periods_airport") }}'}
       - {name: issued_at_utc, description: '{{ doc("issued_at_utc") }}'}
-      - {name: is_temporary, description: "Whether this is a TEMPO or PROB group, on top of the prevailing one."}
-      - {name: valid_from_utc, description: Start of the period. A BECMG group counts from its start.}
-      - {name: valid_to_utc, description: End of the period.}
+      - {name: is_temporary, description: '{{ doc("taf_is_temporary") }}'}
+      - {name: valid_from_utc, description: '{{ doc("taf_valid_from_utc") }}'}
+      - {name: valid_to_utc, description: "End of the period, or when the forecast was cancelled."}
       - {name: wind_mph, description: '{{ doc("taf_periods_wind_mph") }}'}
       - {name: gust_mph, description: '{{ doc("gust_mph") }}'}
       - {name: visibility_mi, description: '{{ doc("taf_periods_visibility_mi") }}'}
       - {name: ceiling_ft, description: '{{ doc("ceiling_ft") }}'}
-      - {name: weather_codes, description: Forecast weather groups.}
+      - {name: weather_codes, description: '{{ doc("taf_weather_codes") }}'}
       - {name: atmap_score, description: '{{ doc("atmap_score") }}'}

@@ -1,0 +1,16 @@
+models:
+  - name: int_stated_periods
+    description: The rows of marts.taf_periods as they were issued, before any cancellation cut them short.
+    columns:
+      - {name: airport, description: '{{ doc("taf_periods_airport") }}'}
+      - {name: issued_at_utc, description: '{{ doc("issued_at_utc") }}'}
+      - {name: is_temporary, description: '{{ doc("taf_is_temporary") }}'}
+      - {name: valid_from_utc, description: '{{ doc("taf_valid_from_utc") }}'}
+      - {name: valid_to_utc, description: End of the period.}
+      - {name: wind_mph, description: '{{ doc("taf_periods_wind_mph") }}'}
+      - {name: gust_mph, description: '{{ doc("gust_mph") }}'}
+      - {name: visibility_mi, description: '{{ doc("taf_periods_visibility_mi") }}'}
+      - {name: ceiling_ft, description: '{{ doc("ceiling_ft") }}'}
+      - {name: weather_codes, description: '{{ doc("taf_weather_codes") }}'}
+      - {name: atmap_score, description: '{{ doc("atmap_score") }}'}
+      - {name: cancelled_at_utc, description: "When the forecast was cancelled, if that was before the period's end."}
