@@ -172,7 +172,7 @@ def _drawn(leg: Row, depth: int, share_min: float) -> Row:
 
 
 def _reasons(root: Row) -> list[str]:
-    found = [_CAUSES.get(root["cause"], root["cause"])]
+    found: list[str] = [_CAUSES.get(root["cause"]) or root["cause"]]
     for end in ("origin", "dest"):
         wind, rain, visibility = (root[f"{end}_{name}"] for name in ("wind_mph", "precipitation_mm", "visibility_mi"))
         weather = {

@@ -26,7 +26,7 @@ _WORDING = Wording(
 
 
 def dry_run(paths: Sequence[Path], hints: FileHints, mappings: dict[str, Mapping]) -> list[Finding]:
-    (files, passed_over), findings = data_files(paths), []
+    (files, passed_over), findings = data_files(paths), list[Finding]()
     for file in files[:_MOST_FILES]:
         leftovers = Leftovers()
         with naming(file):

@@ -36,7 +36,7 @@ def data_files(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 def _entries(folder: Path) -> Iterator[Path]:
     """Its files, through linked folders too, and the folders that are hidden or cannot be listed."""
     seen, unlisted = set(), list[OSError]()
-    for parent, folders, files in os.walk(folder, unlisted.append, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=unlisted.append, followlinks=True):
         if (place := Path(parent).resolve()) in seen:
             folders.clear()
             continue

@@ -40,7 +40,7 @@ def without_doubted(rows: pl.DataFrame, is_dated: bool) -> tuple[pl.DataFrame, p
     """The rules run in turn, but only on the few rows that any of them touches."""
     rules = list(_rules(is_dated, [end for end in _OTHER_END if _measure_the_same(rows, end, is_dated)]))
     present = [is_so for field, is_so, _ in rules if field in _FLAGS or rows[field].null_count() < len(rows)]
-    places = rows.select(pl.any_horizontal(present).arg_true()).to_series()
+    places = rows.lazy().select(pl.any_horizontal(present)).collect().to_series().arg_true()
     if places.is_empty():
         return rows, None
     suspects, found = rows[places].with_columns(pl.lit(None, pl.Boolean).alias(flag) for flag in _FLAGS), []
@@ -91,7 +91,7 @@ def _rules(is_dated: bool, compared: list[str]) -> Iterator[Rule]:
     on_the_way = _delay("arrival", is_dated) - _delay("departure", is_dated)
     block = _minutes_of("scheduled_arrival") - _minutes_of("scheduled_departure")
     # Zones differ by whole quarters of an hour.
-    is_off = ((block - _minutes_of("scheduled_elapsed") + 2) % 15 > 4) & ~_is_unscheduled(is_dated)
+    is_off = ((block - _minutes_of("scheduled_elapsed")) % 15 != 0) & ~_is_unscheduled(is_dated)
     yield (
         "scheduled_elapsed",
         is_off

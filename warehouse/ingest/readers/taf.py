@@ -24,9 +24,9 @@ from knockon.warehouse.ingest.readers.layout import (
 )
 from knockon.warehouse.ingest.readers.taf_groups import first_group, groups_of
 
+_TIME = pl.Datetime("us")
 _GROUP = pl.Struct(
-    {"change": pl.String, "valid_from_utc": pl.Datetime("us"), "valid_to_utc": pl.Datetime("us"), "text": pl.String}
-    | {"position": pl.Int32}
+    {"change": pl.String, "valid_from_utc": _TIME, "valid_to_utc": _TIME, "text": pl.String, "position": pl.Int32}
 )
 _PERIOD = r"(?:\d{4}/\d{4}|\d{6})"
 IS_TAF = rf"^(?:\S+ )?TAF |\d{{6}}Z {_PERIOD}(?: |$)|^[A-Z]{{4}} \d{{4}}/\d{{4}} "
@@ -137,7 +137,7 @@ class TafTable(ForecastLayout):
         is_first = (rows["change"] == "from") & rows["text"].str.contains(r"^\d{4}/\d{4} ")
         firsts = rows.select(pl.when(is_first).then("issued_at_utc"), " " + pl.col("text").str.head(13))
         stated = pl.Series(
-            [(_groups(start, issued) or [None])[0] for issued, start in firsts.iter_rows()], dtype=_GROUP
+            [next(iter(_groups(start, issued) or ()), None) for issued, start in firsts.iter_rows()], dtype=_GROUP
         )
         rows = rows.with_columns(
             pl.coalesce(pl.lit(stated).struct[name], name).alias(name) for name in ("valid_from_utc", "valid_to_utc")

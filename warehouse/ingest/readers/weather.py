@@ -208,8 +208,8 @@ class WeatherTable(Layout):
         ).to_series()
         is_zone = (offsets != 0) & (offsets % 15 == 0) & (offsets.abs() <= 14 * 60)
         if is_zone.sum() > max(0.05 * offsets.count(), (offsets != 0).sum() / 2):  # A few mistyped stamps are no zone.
-            offset = pl.when(is_zone | (offsets == 0)).then(offsets)
-            offset = offset.fill_null(strategy="forward").fill_null(strategy="backward").over("station")
+            known = pl.when(is_zone | (offsets == 0)).then(offsets)
+            offset = known.fill_null(strategy="forward").fill_null(strategy="backward").over("station")
         elif (offsets != 0).sum() > offsets.count() / 2:
             offset = pl.lit(offsets)
         else:
