@@ -8,7 +8,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_TOP_PAD_=67108864 MALL
 .PHONY: demo test quick lint
 
 demo: $(READY)
-	$(BIN)/knockon demo
+	@$(BIN)/knockon demo
 
 test: lint
 	$(BIN)/sqlfluff lint warehouse/models --processes 2

@@ -10,6 +10,7 @@ from knockon.ml.progress import BARS, Advance
 
 Value = TypeVar("Value")
 _listeners: ContextVar[tuple[Callable[[str], None], ...]] = ContextVar("listeners", default=())
+IS_QUIET: ContextVar[bool] = ContextVar("is_quiet", default=False)  # A flow's log still gets every line.
 
 
 def say(progress: str) -> None:
@@ -36,10 +37,15 @@ def listening(listener: Callable[[str], None]) -> Iterator[None]:
 def showing_progress() -> Iterator[None]:
     """On standard error: a line for each step and, on a terminal, a bar for each long loop."""
     with (
-        listening(lambda progress: print(f"{progress} …", file=sys.stderr, flush=True)),
+        listening(_print),
         meanwhile(BARS, _bar if sys.stderr.isatty() else None),
     ):
         yield
+
+
+def _print(progress: str) -> None:
+    if not IS_QUIET.get():
+        print(f"{progress} …", file=sys.stderr, flush=True)
 
 
 @contextmanager

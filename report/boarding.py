@@ -20,7 +20,7 @@ _ERRORS = """
 def boarding_section(warehouse: Warehouse) -> Section:
     return Section(
         "Boarding",
-        "How long does boarding take?",
+        "Simulated boarding",
         [_panel(warehouse, run) for run in warehouse.runs("boarding")],
         "boarding",
     )

@@ -1,11 +1,14 @@
 """The joint delay model: effects, dependence, calibration and scenarios."""
 
+import re
+
 import altair as alt
 
 from knockon.report.parts import BLUE, GREY, ORANGE, Figure, Panel, Row, Section, Table, Warehouse, chart
 
 _EFFECTS = """
-    select translate(term, '_=', '  ') || '; ' || change as term,
+    select replace(translate(regexp_replace(term, '_(min|pct|mm|mph|mi)$', ' (\\1)'), '_', ' '), '=', ': ')
+            || '; ' || change as term,
         100 * departure_late_change as "Leaving late", 100 * arrival_late_change as "Arriving late"
     from latest.copula_effects
     where purpose = 'explain' and term <> 'route_unknown_share'
@@ -13,12 +16,13 @@ _EFFECTS = """
     limit 10
 """
 _FITS = """
-    select family, dependence, is_selected, kendall_tau, kendall_tau_low, kendall_tau_high,
+    select family || case when bool_or(is_selected) over (partition by family) then ' (chosen)' else '' end as family,
+        dependence, is_selected, kendall_tau, kendall_tau_low, kendall_tau_high,
         held_out_log_likelihood_per_flight
             - max(held_out_log_likelihood_per_flight) filter (dependence = 'separate') over () as gain
     from latest.copula_fits
     where purpose = 'explain' and has_converged
-    qualify family <> 'independent'
+    qualify copula_fits.family <> 'independent'
 """
 _CALIBRATION = """
     select decile, flights, 100 * predicted_probability as predicted_pct, 100 * observed_share as observed_pct
@@ -56,7 +60,7 @@ def copula_section(warehouse: Warehouse) -> Section:
         scenarios.append(Panel("Planned flights", [table], warehouse.headlines(run), [run]))
     return Section(
         "Flights",
-        "How late will a flight leave and arrive, in this weather?",
+        "What goes with a late flight",
         panels + scenarios,
         "copula",
         is_stacked=True,
@@ -84,13 +88,14 @@ def _by_end(name: str, title: str) -> alt.Chart:
 
 
 def _fit(warehouse: Warehouse, run: Row) -> Panel:
-    fits = warehouse.rows(_FITS)
+    fits, effects = warehouse.rows(_FITS), warehouse.rows(_EFFECTS)
+    has_weather = any(re.search("wind|thunder|precip|visib", row["term"]) for row in effects.values)
     strengths = alt.Scale(domain=["constant", "varying"], range=[GREY, BLUE])
     families = (
         chart()
         .mark_bar()
         .encode(
-            alt.X("gain:Q", title="Gain in log-likelihood a flight (nats)"),
+            alt.X("gain:Q", title="Gain in log-likelihood a flight"),
             alt.Y("family:N", title=None, sort=alt.EncodingSortField("gain", "max", "descending")),
             alt.YOffset("dependence:N"),
             alt.Color("dependence:N", scale=strengths, legend=alt.Legend(labelExpr="datum.label + ' strength'")),
@@ -119,15 +124,16 @@ def _fit(warehouse: Warehouse, run: Row) -> Panel:
     dependence = "On held-out days, over taking the two delays as independent."
     for best in (row for row in fits.values if row["is_selected"]):
         dependence += (
-            f" {best['family'].title()} is chosen. Kendall's tau runs from {best['kendall_tau_low']:.2f} "
+            f" The choice was made on the training days, so another can lead here. Its rank correlation runs from "
+            f"{best['kendall_tau_low']:.2f} "
             f"to {best['kendall_tau_high']:.2f} over 90% of flights."
         )
     parts: list[Figure | Table] = [
         Figure(
             "What goes with being late",
-            "Each number is raised by one standard deviation, or a level replaces the base one, while the rest stay. "
-            "Bad weather shows its whole effect, with what passes through earlier delays.",
-            warehouse.rows(_EFFECTS),
+            "Each number is raised by one standard deviation, or a level replaces the base one, while the rest stay."
+            + " Bad weather shows its whole effect, with what passes through earlier delays." * has_weather,
+            effects,
             _by_end("term", "Change in the chance (points)"),
             380,
             True,

@@ -18,8 +18,21 @@ from knockon.report.parts import (
     Table,
     Warehouse,
     chart,
+    local,
 )
 
+_NAMES = {
+    "default": "Forecast",
+    "lightgbm": "LightGBM",
+    "hour_median": "Usual at that hour",
+    "persistence": "Last value",
+}
+_MODEL = (
+    "case model "
+    + " ".join(f"when '{model}' then '{name}'" for model, name in _NAMES.items())
+    + " else upper(replace(model, '_', '-')) end"
+)
+_RANGE = """round(lower_min)::integer || ' to ' || round(upper_min)::integer as "Likely range (min)\""""
 _LOCAL = "timezone(timezone, timezone('UTC', slot_start_utc)) as local_time"
 _COMPARED = """max(actual_min) as "Actual",
         max(predicted_min) filter (model = 'default') as "Forecast",
@@ -38,17 +51,24 @@ _TAXI_TEST = f"""
     from tested join busiest using (stand_group, runway) join marts.airports using (airport)
     group by all
 """
-_TAXI_ERRORS = """
-    select model, mae_min, slices
+_TAXI_ERRORS = f"""
+    select {_MODEL} as model, mae_min, slices
     from results.taxi_scores
-    where run_id = {run} and study = 'models' and runway is null
+    where run_id = {{run}} and study = 'models' and runway is null
     order by mae_min
 """
 _TAXI_COMING = f"""
-    select {_LOCAL}, stand_group, runway, predicted_min, lower_min, upper_min
+    select {local("slot_start_utc")} as "From", stand_group as "Stand group", runway as "Runway",
+        predicted_min as "Taxi-out (min)", {_RANGE}
     from results.taxi_predictions join marts.airports using (airport)
     where run_id = {{run}}
-    order by all
+    order by slot_start_utc, try_cast(stand_group as integer), stand_group, runway
+"""
+_DELAYS_COMING = f"""
+    select {local("slot_start_utc")} as "From", predicted_min as "Departure delay (min)", {_RANGE}
+    from results.delay_forecasts join marts.airports using (airport)
+    where run_id = {{run}} and measure = 'departure_delay' and model = 'default'
+    order by slot_start_utc
 """
 _DELAYS = f"""
     select {_LOCAL},
@@ -58,10 +78,10 @@ _DELAYS = f"""
     group by slot_start_utc, timezone
     qualify slot_start_utc > max(slot_start_utc) over () - interval 3 day
 """
-_DELAY_ERRORS = """
-    select model, split_part(slice, ' ', 2)::integer / 60 as hours_ahead, value as mae_min
+_DELAY_ERRORS = f"""
+    select {_MODEL} as model, split_part(slice, ' ', 2)::integer / 60 as hours_ahead, value as mae_min
     from results.metrics
-    where run_id = {run} and name = 'mae_min' and slice like 'departure_delay %'
+    where run_id = {{run}} and name = 'mae_min' and slice like 'departure_delay %'
         and model in ('default', 'lightgbm', 'hour_median', 'persistence')
 """
 _LOCAL_CLOCK = """
@@ -69,21 +89,38 @@ _LOCAL_CLOCK = """
     from marts.airports where airport = {airport}
 """
 _SERIES = {"Actual": INK, "Forecast": ORANGE, "Usual at that hour": BLUE}
-_MODELS = {"default": ORANGE, "lightgbm": TEAL, "hour_median": BLUE, "persistence": GREY}
+_MODELS = dict(zip(_NAMES.values(), (ORANGE, TEAL, BLUE, GREY), strict=True))
 
 
-def taxi_section(warehouse: Warehouse) -> Section:
-    panels = [_taxi(warehouse, run, _forecast_of(warehouse, run)) for run in warehouse.runs("taxi")]
-    return Section("Taxi-out", "How long will taxi-out take?", panels, "taxi --airport CODE")
-
-
-def twin_section(warehouse: Warehouse) -> Section:
-    panels = [_twin(warehouse, run, _forecast_of(warehouse, run)) for run in warehouse.runs("twin")]
+def next_hours_section(warehouse: Warehouse) -> Section:
+    panels = []
+    for run in warehouse.airport_runs("twin forecast"):
+        rows, numbers = (warehouse.rows(sql, run=run["run_id"]) for sql in (_DELAYS, _DELAYS_COMING))
+        drawn = _against_actual(rows, "Mean departure delay (min)")
+        figure = Figure(
+            "Mean departure delay", "Four half hours in five should fall within the band.", rows, drawn, 330
+        )
+        table = Table("The same in numbers", "In local time.", numbers, False)
+        panels.append(
+            Panel(f"Delay at {run['subject']}", [figure, table], [f"{run['subject']}. {_as_of(warehouse, run)}"], [run])
+        )
+    for run in warehouse.airport_runs("taxi forecast"):
+        table = Table("Mean taxi-out", "In local time.", warehouse.rows(_TAXI_COMING, run=run["run_id"]))
+        panels.append(
+            Panel(f"Taxi-out at {run['subject']}", [table], [f"{run['subject']}. {_as_of(warehouse, run)}"], [run])
+        )
     return Section("Next hours", "What will an airport's next hours look like?", panels, "twin --airport CODE")
 
 
-def _forecast_of(warehouse: Warehouse, run: Row) -> list[Row]:
-    return [found for found in warehouse.runs(f"{run['job']} forecast") if found["subject"] == run["subject"]]
+def taxi_section(warehouse: Warehouse) -> Section:
+    panels = [_taxi(warehouse, run) for run in warehouse.airport_runs("taxi")]
+    return Section("Taxi-out", "The accuracy of taxi-out forecasts", panels, "taxi --airport CODE")
+
+
+def twin_section(warehouse: Warehouse) -> Section:
+    return Section(
+        "Twin", "The accuracy of airport forecasts", [_twin(warehouse, run) for run in warehouse.airport_runs("twin")]
+    )
 
 
 def _as_of(warehouse: Warehouse, forecast: Row) -> str:
@@ -93,7 +130,7 @@ def _as_of(warehouse: Warehouse, forecast: Row) -> str:
     return f"{'A replay as' if forecast['variant'] == 'replay' else 'As'} of {when}."
 
 
-def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
+def _taxi(warehouse: Warehouse, run: Row) -> Panel:
     test, errors = (warehouse.rows(sql, run=run["run_id"]) for sql in (_TAXI_TEST, _TAXI_ERRORS))
     pair = next(
         (
@@ -107,7 +144,7 @@ def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
         alt.X("mae_min:Q", title="Mean absolute error (min)"),
         alt.Y("model:N", title=None, sort=None),
     )
-    colour = alt.condition("datum.model === 'default'", alt.value(ORANGE), alt.value(GREY))
+    colour = alt.condition("datum.model === 'Forecast'", alt.value(ORANGE), alt.value(GREY))
     scored = bars.mark_bar().encode(color=colour) + bars.mark_text(align="left", dx=4).encode(
         alt.Text("mae_min:Q", format=".2f")
     )
@@ -122,18 +159,15 @@ def _taxi(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
         ),
         Figure(
             "Error on all test days",
-            "The default is the forecast shown. Persistence repeats the last slice.",
+            "The others are its parts, and simple baselines.",
             errors,
             scored,
         ),
     ]
-    for forecast in forecasts:
-        coming = warehouse.rows(_TAXI_COMING, run=forecast["run_id"])
-        parts.append(Table("The coming slices", f"{_as_of(warehouse, forecast)} With 80% intervals.", coming, False))
-    return Panel(run["subject"], parts, warehouse.headlines(run), [run, *forecasts])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run])
 
 
-def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
+def _twin(warehouse: Warehouse, run: Row) -> Panel:
     test, errors = (warehouse.rows(sql, run=run["run_id"]) for sql in (_DELAYS, _DELAY_ERRORS))
     unit, metrics = "Mean departure delay (min)", warehouse.metrics(run)
     by_horizon = (
@@ -160,21 +194,9 @@ def _twin(warehouse: Warehouse, run: Row, forecasts: list[Row]) -> Panel:
             280,
             True,
         ),
-        Figure(
-            "Error on all test days", "The default is the forecast shown. The others are baselines.", errors, by_horizon
-        ),
+        Figure("Error on all test days", "Beside three baselines.", errors, by_horizon),
     ]
-    for forecast in forecasts:
-        coming = warehouse.rows(_DELAYS, run=forecast["run_id"])
-        parts.append(
-            Figure(
-                "The coming slots",
-                f"{_as_of(warehouse, forecast)} The band is the 80% interval.",
-                coming,
-                _against_actual(coming, unit),
-            )
-        )
-    return Panel(run["subject"], parts, warehouse.headlines(run), [run, *forecasts])
+    return Panel(run["subject"], parts, warehouse.headlines(run), [run])
 
 
 def _against_actual(rows: Rows, unit: str) -> alt.LayerChart:
@@ -203,4 +225,5 @@ def _against_actual(rows: Rows, unit: str) -> alt.LayerChart:
     dots = (
         values.transform_filter("datum.series === 'Actual'").mark_circle(size=20, opacity=0.9).encode(tooltip=tooltip)
     )
-    return drawn + dots if "Actual" in series else drawn
+    points = values.transform_filter("datum.series === 'Forecast'").mark_circle(size=45).encode(tooltip=tooltip)
+    return drawn + (dots if "Actual" in series else points)

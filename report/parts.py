@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from math import isfinite
 from textwrap import dedent
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 from duckdb import ConstantExpression, DuckDBPyConnection
@@ -21,28 +21,51 @@ class Rows:
     values: list[Row]
 
 
+@dataclass(frozen=True)
+class Scope:
+    """Whose page it is."""
+
+    carrier: str | None = None
+    airport: str | None = None
+
+    @property
+    def name(self) -> str:
+        return " at ".join(filter(None, (self.carrier, self.airport)))
+
+    def holds(self, *airports: str, carrier: str | None = "carrier") -> str:
+        """SQL to add to a condition, given the columns that have a row's airports and its carrier."""
+        at_airport = f"{airports[0]} = {{airport}}" if len(airports) == 1 else f"{{airport}} in ({', '.join(airports)})"
+        conditions = [f"{carrier} = {{carrier}}"] * bool(self.carrier and carrier)
+        return "".join(f" and {each}" for each in conditions + [at_airport] * bool(self.airport and airports))
+
+
 class Warehouse:
-    def __init__(self, connection: DuckDBPyConnection) -> None:
-        self._connection = connection
+    def __init__(self, connection: DuckDBPyConnection, scope: Scope) -> None:
+        self._connection, self.scope = connection, scope
+        self.texts: dict[str, Any] = dict(vars(scope))  # What every query can name.
 
     def rows(self, sql: str, **texts: object) -> Rows:
         """`{name}` becomes a literal, so that the query can be shown, and run, as it stands."""
-        sql = dedent(sql).strip().format(**{name: ConstantExpression(text) for name, text in texts.items()})
-        result = self._connection.execute(sql)
+        literals = {name: ConstantExpression(text) for name, text in (self.texts | texts).items()}
+        result = self._connection.execute(sql := dedent(sql).strip().format(**literals) + ";")
         names = [column[0] for column in result.description or ()]
         return Rows(sql, [dict(zip(names, row, strict=True)) for row in result.fetchall()])
 
     def one(self, sql: str, **texts: object) -> Row:
         return next(iter(self.rows(sql, **texts).values), {})
 
-    def has(self, table: str) -> bool:
-        """A warehouse of an earlier release lacks the newer tables until something writes to it."""
-        return bool(
-            self.one("from duckdb_columns() where schema_name || '.' || table_name = {table} limit 1", table=table)
-        )
+    def has(self, table: str, column: str = "%") -> bool:
+        """A warehouse of an earlier release lacks the newer tables and columns until something writes to it."""
+        query = "from duckdb_columns() where schema_name || '.' || table_name = {table} and column_name like {column} limit 1"
+        return bool(self.one(query, table=table, column=column))
 
-    def runs(self, job: str) -> list[Row]:
-        return self.rows("from latest.runs where job = {job} order by subject", job=job).values
+    def runs(self, job: str, subject: str | None = None) -> list[Row]:
+        found = self.rows("from latest.runs where job = {job} order by subject", job=job).values
+        return [run for run in found if subject in (None, run["subject"])]
+
+    def airport_runs(self, job: str) -> list[Row]:
+        """Those of a job that is run for an airport. A carrier's page has none."""
+        return [] if self.scope.carrier and not self.scope.airport else self.runs(job, self.scope.airport)
 
     def headlines(self, run: Row) -> list[str]:
         """In the words that the terminal showed. A run from before results.findings has only its summary."""
@@ -67,6 +90,7 @@ class Figure:
     more: dict[str, Rows] = field(default_factory=dict)  # Other data that the chart names.
     shapes: dict[str, Any] = field(default_factory=dict)  # GeoJSON that it names.
     kind: str = "chart"
+    key: dict[str, str] = field(default_factory=dict)  # Colours that the page explains, where the chart has no legend.
 
     def specification(self) -> dict[str, Any]:
         """Vega-Lite, with the data inside it."""
@@ -75,7 +99,7 @@ class Figure:
             for name, rows in {"rows": self.rows, **self.more}.items()
         }
         datasets |= {name: [shape] for name, shape in self.shapes.items()}
-        return {**self.chart.to_dict(validate=False), "datasets": datasets, "width": "container", "height": self.height}
+        return {**self.chart.to_dict(validate=False), "datasets": datasets, "height": self.height}
 
     @property
     def sql(self) -> list[str]:
@@ -88,6 +112,7 @@ class Table:
     caption: str
     rows: Rows
     is_wide: bool = True
+    marked: str | None = None  # The row that has this value stands out.
     kind: str = "table"
 
     @property
@@ -104,6 +129,7 @@ class Panel:
     findings: list[str] = field(default_factory=list)
     runs: list[Row] = field(default_factory=list)
     has_simulated_data: bool = False
+    brief: list[str] = field(default_factory=list)  # What the page opens with.
 
     def __post_init__(self) -> None:
         self.parts = [part for part in self.parts if part.rows.values]
@@ -126,8 +152,30 @@ class Section:
     is_stacked: bool = False  # Whether all panels show at once, or one at a time.
 
 
+class Tile(NamedTuple):
+    """A headline figure."""
+
+    name: str
+    value: str
+    meaning: str
+    comparisons: list[str]
+
+
 def chart(data: str = "rows") -> alt.Chart:
     return alt.Chart(alt.NamedData(data))
+
+
+def whole_numbers(title: str) -> alt.Axis:
+    return alt.Axis(title=title, labelExpr="datum.value % 1 ? '' : datum.label", tickMinStep=1, format=",d")
+
+
+def local(instant: str, form: str = "%d %b %H:%M", zone: str = "timezone") -> str:
+    """SQL for an instant on an airport's clock."""
+    return f"strftime(timezone({zone}, timezone('UTC', {instant})), '{form}')"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def _plain(value: object) -> object:

@@ -59,7 +59,9 @@ def quality_section(warehouse: Warehouse, is_simulated: bool, coverage_relation:
     )
     height = 90 + 34 * len({row["data"] for row in days.values})
     parts: list[Figure | Table] = [
-        Table("Jobs whose newest run failed", "The sections above show their last good results.", failures),
+        Table(
+            "Jobs whose newest run failed", "Whatever this page shows of them is from their last good run.", failures
+        ),
         Figure("Coverage", "A blank is a day without data.", days, coverage, height, True),
         Table("Files", "Every row that is read is loaded, a duplicate or rejected.", files),
         Table("Rejected rows", "The most frequent reasons. ops.rejected_rows has each row.", warehouse.rows(_REJECTED)),
@@ -72,4 +74,4 @@ def quality_section(warehouse: Warehouse, is_simulated: bool, coverage_relation:
     ] * bool(read)
     findings += [f"The newest run of {row['job']} {row['subject']} failed: {row['cause']}" for row in failures.values]
     panel = Panel("", parts, findings, has_simulated_data=is_simulated)
-    return Section("Data", "What is this built on?", [panel] * bool(panel.parts), "load")
+    return Section("Data", "The data behind this page", [panel] * bool(panel.parts), "load")

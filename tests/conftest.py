@@ -327,4 +327,5 @@ def demo(tmp_path_factory):
         [sys.executable, "-c", program, "demo"], cwd=folder, env=installed_copy(folder), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    assert len((done.stdout + done.stderr).splitlines()) < 10 and done.stdout.count("file://") == 2
     return {name: Workspace(folder / "demo" / name) for name in ("nyc", "simulated")}
