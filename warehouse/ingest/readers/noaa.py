@@ -97,7 +97,7 @@ class LcdTable(NoaaTable):
     def timed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Its clock is local standard time, all year."""
         stamped = rows.filter(pl.col("report").str.contains(r"\d{6}Z"))["number"].unique()
-        places = rows.filter(~pl.col("number").is_in(stamped.implode())).unique("number")
+        places = rows.drop_nulls("observed_at_utc").filter(~pl.col("number").is_in(stamped.implode())).unique("number")
         offsets = {
             number: self._standard_offset(station, *place)
             for number, station, *place in places.select("number", "station", "latitude", "longitude").iter_rows()

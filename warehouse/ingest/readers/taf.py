@@ -119,6 +119,7 @@ class TafTable(ForecastLayout):
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:
         zone, text = self.header.hints.timezone or "UTC", pl.col("text").str.to_uppercase()
+        text = pl.when(text.str.contains(r"^(\d{4}|FM|TEMPO|PROB|BECMG|INTER)")).then(text)
         # A row's text can run on into the next group, so only its first word counts.
         words = pl.concat_str("change", text.str.extract(r"^(\S+)"), separator=" ", ignore_nulls=True)
         rows = rows.with_columns(
