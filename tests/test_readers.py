@@ -52,6 +52,7 @@ RESAVED = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".00", ",00").replace("1250", "1.250"),
     "thousands and a minus sign": CLEAN.replace("1250", '"1,250"').replace("-7", "−7"),
     "title, blank rows and total": "Flights, January\n\n" + CLEAN.replace("0\n", "0\n\n,,,\n") + "Total,,3",
+    "utf-8 with one sign in many rows": CLEAN.replace("\n", ",€5 −\n"),
     "lower case words": CLEAN.lower().replace("_", " "),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "day first": CLEAN.replace("2024-01-03", "03/01/2024").replace("2024-01-15", "15/01/2024"),

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote
 
-import charset_normalizer
+import chardet
 
 from knockon.warehouse.errors import UnreadableFile
 
@@ -24,7 +24,7 @@ MAX_LINE_BYTES = 1 << 20
 MAX_PACKING, _FREE_BYTES = 200, 64 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".psv", ".txt", ".dat", ".zip", ".gz", ".parquet", ".xlsx", ".xls", ".html", ".htm"}
 )
@@ -63,12 +63,11 @@ class Stream:
         return content
 
     def encoding(self) -> str:
-        head = self.head()
-        if len(head) == HEAD_BYTES:  # Whole lines, so that no character is cut in two.
-            head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
-        if (match := charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+        # A header's few accents would drown in rows of plain codes and numbers.
+        lines = b"\n".join(line for line in self.head().split(b"\n") if not line.isascii())
+        if (name := chardet.detect(lines, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]) is None:
             raise UnreadableFile("is in no encoding that knockon tells by itself. Name it with --encoding")
-        return match.encoding
+        return name
 
     def partitions(self) -> dict[str, str]:
         """The columns that the folders just above it name."""
@@ -80,7 +79,7 @@ class Stream:
         """Blocks that end where a line does, but for the last of a file without a final line end."""
         with self.open() as file:
             # Parsers take UTF-8 lines as they are, which saves decoding gigabytes that no column needs.
-            is_native = codecs.lookup(encoding).name == "utf-8" and b"\n" in self.head()
+            is_native = codecs.lookup(encoding).name.startswith("utf-8") and b"\n" in self.head()
             source: IO[Any] = file if is_native else io.TextIOWrapper(file, encoding, errors="replace")
             total = 0
             while block := source.read(size):
