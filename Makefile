@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 READY := .venv/ready
 # The tests fill the cores with processes, so the libraries' own threads would only take turns. glibc would otherwise ask
@@ -27,12 +28,10 @@ lint: $(READY)
 	cd build/source && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy
 	cd build/source && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
-# torch goes first and alone: as another package's dependency it can bring gigabytes of CUDA.
-$(READY): requirements.txt pyproject.toml setup.py
-	@test -d .venv || $(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit(\
-	"knockon needs Python 3.11 to 3.13, and this is %d.%d. Name another, as in: make PYTHON=python3.13" % sys.version_info[:2])'
-	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $$(grep '^torch==' requirements.txt)
+$(READY): requirements.txt pyproject.toml setup.py .python-version
+	@$(PYTHON) -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null || \
+	{ echo "knockon needs Python $(VERSION). Say where it is, as in: make PYTHON=/path/to/python$(VERSION)" >&2; exit 1; }
+	$(BIN)/python --version 2>/dev/null | grep -qF 'Python $(VERSION).' || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@

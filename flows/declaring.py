@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from annotationlib import get_annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cache, partial
@@ -52,7 +53,7 @@ class Command:
     def parameters(cls) -> list[Parameter]:
         """The arguments and required options first, then its own, then those that it inherits."""
         hints, found = get_type_hints(cls, include_extras=True), []
-        nearest = [name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())]
+        nearest = [name for base in cls.__mro__ for name in get_annotations(base)]
         for field in sorted(
             fields(cls), key=lambda field: (field.default is not MISSING and field.kw_only, nearest.index(field.name))
         ):

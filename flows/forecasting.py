@@ -85,7 +85,7 @@ class ForecastJob(PaperJob):
         """Read the inputs, and return the work that trains on them."""
         raise NotImplementedError
 
-    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> "JobResult":
+    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> JobResult:
         raise NotImplementedError
 
     def training_settings(self, session: Session) -> dict[str, Any]:
@@ -159,7 +159,7 @@ class ForecastJob(PaperJob):
             )
         is_outdated = self.retrain is False and not model.has_its_data(session)
 
-        def dated() -> "JobResult":
+        def dated() -> JobResult:
             result = self.predict(session, airport, model.content(session), issue)
             result.find_first(
                 "issued" if self.as_of else "issued_at_the_end",

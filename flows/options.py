@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol
 
 from knockon.warehouse.errors import WrongCall
-
-Checked = TypeVar("Checked")
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ def path_or_frame(value: Any) -> Path | Frame:
     return value
 
 
-def one_or_more(parse: Callable[[Any], Checked]) -> Callable[[Any], list[Checked]]:
+def one_or_more[Checked](parse: Callable[[Any], Checked]) -> Callable[[Any], list[Checked]]:
     def each(value: Any) -> list[Checked]:
         is_one = isinstance(value, str) or not isinstance(value, Iterable) or hasattr(type(value), "columns")
         return [parse(item) for item in ([value] if is_one else value)]
@@ -92,7 +90,7 @@ def assignments(value: Mapping[str, float] | Sequence[str] | None) -> dict[str, 
     return {match[1]: float(match[2]) for match in matches if match}
 
 
-def checked(model: Callable[..., Checked], **options: Any) -> Checked:
+def checked[Checked](model: Callable[..., Checked], **options: Any) -> Checked:
     """A pydantic model of those options that were given. A bad value is a wrong call."""
     from pydantic import ValidationError
 

@@ -20,11 +20,11 @@ class Period:
     def has_days(self) -> bool:
         return self.bounds["first"] <= self.bounds["last"]
 
-    def before(self, day: date | None) -> "Period":
+    def before(self, day: date | None) -> Period:
         return self if day is None else Period(self.first, min(self.bounds["last"], day - timedelta(1)))
 
     @classmethod
-    def around(cls, day: date, before: int, after: int) -> "Period":
+    def around(cls, day: date, before: int, after: int) -> Period:
         return cls(day - timedelta(before), day + timedelta(after))
 
 

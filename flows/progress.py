@@ -4,11 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from knockon.ml.progress import BARS, Advance
 
-Value = TypeVar("Value")
 _listeners: ContextVar[tuple[Callable[[str], None], ...]] = ContextVar("listeners", default=())
 IS_QUIET: ContextVar[bool] = ContextVar("is_quiet", default=False)  # A flow's log still gets every line.
 
@@ -19,7 +17,7 @@ def say(progress: str) -> None:
 
 
 @contextmanager
-def meanwhile(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+def meanwhile[Value](variable: ContextVar[Value], value: Value) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield

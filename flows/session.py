@@ -1,7 +1,5 @@
 """What a step works with: the draft, the settings, and the ledger of runs."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress

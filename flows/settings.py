@@ -3,7 +3,7 @@
 import tomllib
 from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError, create_model
 
@@ -11,8 +11,6 @@ from knockon.flows.declaring import Job, commands
 from knockon.warehouse.errors import KnockonError
 from knockon.warehouse.settings import Section, WarehouseSettings, Zone
 from knockon.warehouse.store.workspace import Workspace
-
-Model = TypeVar("Model")
 
 _STARTER = """\
 # Every setting has a default. docs/settings.md lists them.
@@ -58,7 +56,7 @@ class Settings(WarehouseSettings):
     refresh: RefreshSettings = RefreshSettings()
     cluster: ClusterSettings = ClusterSettings()
 
-    def of(self, model: type[Model]) -> Model:
+    def of[Model](self, model: type[Model]) -> Model:
         """A job's section."""
         return next(section for _, section in self if isinstance(section, model))
 

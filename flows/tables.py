@@ -16,7 +16,7 @@ class Table:
     is_numeric: list[bool]
 
     @classmethod
-    def of(cls, headings: list[str], rows: Sequence[Sequence[object]]) -> "Table":
+    def of(cls, headings: list[str], rows: Sequence[Sequence[object]]) -> Table:
         is_numeric = [any(type(row[index]) in (int, float, Decimal) for row in rows) for index in range(len(headings))]
         return cls(headings, [[_shown(value) for value in row] for row in rows], is_numeric)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import MISSING
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
+from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 from knockon.flows.commands.demo import Demo
 from knockon.flows.commands.fetch import Fetch
@@ -38,15 +38,13 @@ if TYPE_CHECKING:
 
     from knockon.flows.embedding import Batch
 
-Options = ParamSpec("Options")
 
-
-def _method(declared: Callable[Options, Command]) -> Callable[Concatenate["Workspace", Options], Result]:
+def _method[**Options](declared: Callable[Options, Command]) -> Callable[Concatenate[Workspace, Options], Result]:
     """A command's options, types and help, as a method."""
     assert isinstance(declared, type) and issubclass(declared, Command)
     parameters = declared.parameters()
 
-    def method(self: "Workspace", /, *arguments: Any, **options: Any) -> Result:
+    def method(self: Workspace, /, *arguments: Any, **options: Any) -> Result:
         if len(arguments) > 1 and parameters and parameters[0].is_positional and parameters[0].option.is_repeatable:
             arguments = (arguments,)
         return self._perform(declared(*arguments, **options))
@@ -116,7 +114,7 @@ class Workspace:
     def path(self) -> Path:
         return self._folder.root
 
-    def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> "pl.DataFrame":
+    def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> pl.DataFrame:
         """Query the warehouse, read-only. `parameters` fill `?` or `$name` in the query."""
         with restoring_environment(), querying(self._batch.snapshot() if self._batch else self._folder) as connection:
             import polars as pl
@@ -124,7 +122,7 @@ class Workspace:
             rows = connection.sql(query, params=parameters)
             return pl.DataFrame() if rows is None else rows.pl()
 
-    def dictionary(self) -> "pl.DataFrame":
+    def dictionary(self) -> pl.DataFrame:
         """One row for each column of every table, with its type and meaning."""
         return self.sql(DICTIONARY)
 

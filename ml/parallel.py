@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from loky import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from knockon.ml.progress import tracked
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 CORES: int = cpu_count()  # Within a container's limit.
@@ -20,7 +18,9 @@ _libraries = cache(ThreadpoolController)  # Finding them takes longer than some 
 CLUSTER: ContextVar[Map | None] = ContextVar("cluster", default=None)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
+) -> list[Result]:
     """On threads, so `work` should spend its time in numba or BLAS. A label shows progress on a terminal."""
     if len(items) == 1:
         return [work(items[0])]
@@ -33,7 +33,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], label: st
         pool.shutdown(cancel_futures=True)
 
 
-def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def spread[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map on the cluster or, without one, an item at a time.
 
     `work` and each item are copied to the workers, so they hold every input, and results come back only as returned.

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Advance = Callable[[int], None]
 
 BARS: ContextVar[Callable[[str, int | None], AbstractContextManager[Advance]] | None] = ContextVar("bars", default=None)
@@ -16,7 +14,7 @@ def bar(label: str | None, total: int | None) -> AbstractContextManager[Advance]
     return show(label, total) if show and label and total != 1 else nullcontext(lambda steps: None)
 
 
-def tracked(items: Iterable[Item], label: str | None, total: int) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], label: str | None, total: int) -> Iterator[Item]:
     with bar(label, total) as advance:
         for item in items:
             yield item

@@ -45,7 +45,9 @@ def bad_day(workspace):
     weather = workspace.write("weather.csv", "station,valid,sknt,vsby,wxcodes", "ATL,2024-01-01 11:53,12,1,TSRA")
     rows = line_of_flight(0, 0, [40, 30, 60], [70, 20, 0, 0]) + line_of_flight(0, 1, [30], [5, 0], carrier="DL")
     causes = [",0,70", *[",,"] * 5]
-    flights = workspace.write("day.csv", f"{HEADER},CarrierDelay,WeatherDelay", *map(str.__add__, rows, causes))
+    flights = workspace.write(
+        "day.csv", f"{HEADER},CarrierDelay,WeatherDelay", *map(str.__add__, rows, causes, strict=True)
+    )
     workspace.run("load", flights, weather)
     return workspace
 
@@ -233,7 +235,7 @@ def test_a_day_in_progress_counts_only_what_has_happened(workspace):
 def test_a_users_own_columns_reach_the_tables_and_follow_corrections(workspace, tmp_path):
     rows = [row for aircraft in range(2) for row in line_of_flight(0, aircraft, [30], [40, 0])]
     own = [",A320,150", ",A320,100", ",x'; --,70", ",x'; --,"]
-    file = workspace.write("own.csv", f"{HEADER},Type of a/c,PAX", *map(str.__add__, rows, own))
+    file = workspace.write("own.csv", f"{HEADER},Type of a/c,PAX", *map(str.__add__, rows, own, strict=True))
     mapping = '[mappings.ops]\nlabels = {Fleet = "type of a/c", gate = "Gate"}\namounts = {passengers = "PAX"}'
     workspace.write("knockon.toml", mapping)
     assert "fleet (4), gate (0), passengers (3)" in workspace.run("load", file).out

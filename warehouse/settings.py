@@ -18,7 +18,7 @@ def _known_zone(name: str) -> str:
 def _known_encoding(name: str) -> str:
     try:
         b"ab\0\0".decode(name, errors="replace")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise ValueError(f"{name!r} is no text encoding, such as utf-8, cp1252 or shift_jis") from None
     return codecs.lookup(name).name
 

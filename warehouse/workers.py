@@ -26,7 +26,7 @@ _ENVIRONMENT = {
     "PYTHONWARNINGS": "ignore:resource_tracker",
 }
 _starting = threading.Lock()  # All threads share the environment.
-_started: "weakref.WeakSet[Worker]" = weakref.WeakSet()
+_started: weakref.WeakSet[Worker] = weakref.WeakSet()
 
 
 class Worker:

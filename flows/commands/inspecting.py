@@ -94,7 +94,7 @@ class Status(Command):
 
 
 @contextmanager
-def querying(workspace: Workspace) -> Iterator["DuckDBPyConnection"]:
+def querying(workspace: Workspace) -> Iterator[DuckDBPyConnection]:
     """The published warehouse, for a user's own SQL."""
     import duckdb
 

@@ -110,7 +110,7 @@ class Load(Step):
         with ExitStack() as stack:
             yield [stack.enter_context(as_file(workspace, each, self.name)) for each in _sources(self.paths)]
 
-    def _options(self) -> "LoadOptions":
+    def _options(self) -> LoadOptions:
         from knockon.warehouse.settings import LoadOptions
 
         return checked(LoadOptions, **{name: getattr(self, name) for name in LoadOptions.model_fields})

@@ -62,7 +62,7 @@ def _write_report(workspace: Workspace, carrier: str | None = None, airport: str
     return _WORDING("report", path=file)
 
 
-def _scope(connection: "DuckDBPyConnection", carrier: str | None, airport: str | None) -> "Scope":
+def _scope(connection: DuckDBPyConnection, carrier: str | None, airport: str | None) -> Scope:
     from knockon.flows.inputs.names import airport_code, carrier_code
     from knockon.report.parts import Scope, Warehouse
 

@@ -35,7 +35,7 @@ class Features:
     cut_at: date | None  # The first day, if `max_flights` left earlier ones out.
 
     @classmethod
-    def of(cls, session: Session, period: Period) -> "Features":
+    def of(cls, session: Session, period: Period) -> Features:
         period = finished_days(session, period)
         days = session.query(
             "select flight_date, sum(count(*)) over (order by flight_date desc)::bigint as flights"

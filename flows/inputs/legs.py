@@ -55,7 +55,7 @@ class Present:
     issue: datetime
 
     @classmethod
-    def of(cls, session: Session, as_of: datetime | None) -> "Present":
+    def of(cls, session: Session, as_of: datetime | None) -> Present:
         end = session.query("select max(known_at_utc) from marts.airport_freshness where source = 'flights'").item()
         if end is None:
             raise KnockonError("No flight with an actual time is loaded. A forecast learns from earlier days.")

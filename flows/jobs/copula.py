@@ -80,7 +80,7 @@ class Copula(PaperJob):
         self.fit(session)
 
     def fit(self, session: Session, is_replay: bool = False) -> Recorded:
-        def work() -> "JobResult":
+        def work() -> JobResult:
             from knockon.flows.inputs.copula_features import Features
             from knockon.ml.copula.job import fit_copulas
 
@@ -171,8 +171,8 @@ class Predict(Job):
             session.record(run, lambda: self._score(session, file, fitted, forecaster, present))
 
     def _score(
-        self, session: Session, file: Path, fitted: StoredModel, forecaster: StoredModel, present: "Present"
-    ) -> "JobResult":
+        self, session: Session, file: Path, fitted: StoredModel, forecaster: StoredModel, present: Present
+    ) -> JobResult:
         import numpy as np
         import polars as pl
 
@@ -275,7 +275,7 @@ class Scenarios(Job, Dated):
         chosen: dict[str, object] = {name: value.upper() for name, value in zip(tests, values, strict=True) if value}
         subject = ", ".join(f"{name} {value}" for name, value in chosen.items()) or "all flights"
 
-        def work() -> "JobResult":
+        def work() -> JobResult:
             columns, has_weather = [*scorer.columns, "route_cells"], "route_cells is not null"
             features = Features.of(session, ALL_DAYS)
             history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, has_weather, {})

@@ -147,7 +147,7 @@ class Forecast(Job, Dated):
         if is_outdated := self.retrain is False and not model.has_its_data(session):
             parameters["outdated_model"] = True
 
-        def work() -> "JobResult":
+        def work() -> JobResult:
             result = self._forecast(present_session, model, present, coming, closures)
             mode = "Replay" if present.is_replay else "Forecast"
             kind = "issued" if present.issue < present.end else "issued_at_the_end"
@@ -161,7 +161,7 @@ class Forecast(Job, Dated):
         if recorded.run_id and recorded.is_new and not is_what_if:
             keep_forecast(session, recorded.run_id, present)
 
-    def model(self, session: Session, present: "Present", is_borrowing: bool) -> StoredModel | None:
+    def model(self, session: Session, present: Present, is_borrowing: bool) -> StoredModel | None:
         """One that learned from no day after the present. If it is borrowing, its days and seed do not matter."""
         options = self.settings(session).model_dump()
         if not self.retrain and (self.retrain is False or is_borrowing or session.is_refresh):
@@ -179,7 +179,7 @@ class Forecast(Job, Dated):
         recorded = session.record(run, partial(self._train, present.seen_by(session), finished))
         return models_of(session, recorded.run_id).get("forecast")
 
-    def _train(self, session: Session, period: Period) -> "JobResult":
+    def _train(self, session: Session, period: Period) -> JobResult:
         from knockon.flows.inputs.legs import read_for_training
         from knockon.flows.inputs.series import upstream_airports
         from knockon.ml.forecast.conditions import UPSTREAM_AIRPORTS
@@ -195,7 +195,7 @@ class Forecast(Job, Dated):
         )
         carriers, origins, dests = (each or [] for each in names.row(0))
 
-        def read(first: date, last: date) -> "Records":
+        def read(first: date, last: date) -> Records:
             records = read_for_training(session, first, last)
             session.draft.close()  # Frees DuckDB's memory.
             return records
@@ -208,8 +208,8 @@ class Forecast(Job, Dated):
         )
 
     def _forecast(
-        self, session: Session, stored: StoredModel, present: "Present", coming: "Coming", closures: Sequence[Closed]
-    ) -> "JobResult":
+        self, session: Session, stored: StoredModel, present: Present, coming: Coming, closures: Sequence[Closed]
+    ) -> JobResult:
         from knockon.flows.inputs.legs import minute_of, read_turns
         from knockon.ml.forecast import issuing
         from knockon.ml.forecast.changes import Closure

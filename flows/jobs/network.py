@@ -256,7 +256,7 @@ class Network(PaperJob):
         work = partial(find_network, settings=self.settings(session), recipe=self._recipe(), say=say)
         _compare_methods(session, session.record(run, lambda: work(general_series(wide, times))))
 
-    def _recipe(self) -> "Recipe":
+    def _recipe(self) -> Recipe:
         from knockon.ml.network.job import Recipe
 
         return Recipe(self.method, self.as_published, self.seed, self.sweep, self.nonlinear)

@@ -40,7 +40,7 @@ _DEPARTURES = """
 """
 
 
-def read_runways(session: Session, airport: Airport, start: datetime) -> "tuple[Runway, Runway]":
+def read_runways(session: Session, airport: Airport, start: datetime) -> tuple[Runway, Runway]:
     from knockon.ml.optimize.runway import fit_runways
 
     return fit_runways(
@@ -54,7 +54,7 @@ def read_runways(session: Session, airport: Airport, start: datetime) -> "tuple[
 
 def read_schedule(
     session: Session, stored: bytes, airport: Airport, start: datetime, carrier: str | None, pinned: list[str]
-) -> "Schedule":
+) -> Schedule:
     from knockon.flows.inputs.twin_records import twin_at
     from knockon.ml.optimize.job import Schedule
 
@@ -130,7 +130,7 @@ class Optimize(PaperJob):
         if (model := twin.models(session, [airport], is_borrowing=True).get(airport)) is None:
             return
 
-        def work() -> "JobResult":
+        def work() -> JobResult:
             from knockon.ml.optimize.job import optimize
 
             carrier = self.carrier and self.carrier.upper()

@@ -110,7 +110,7 @@ class Retime(Job):
         carrier = carrier_code(connection, self.carrier)
         pinned = sorted(flight_name(connection, pin) or airport_code(connection, pin) for pin in texts(self.pin or ()))
 
-        def work() -> "JobResult":
+        def work() -> JobResult:
             from knockon.flows.inputs.schedule import read_records
             from knockon.ml.retime.job import retime
 

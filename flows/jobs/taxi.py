@@ -26,7 +26,7 @@ _COMING = {
 }
 
 
-def read_features(session: Session, airport: str, period: Period, slice_min: int) -> "pl.DataFrame":
+def read_features(session: Session, airport: str, period: Period, slice_min: int) -> pl.DataFrame:
     rows = session.query(
         "from marts.taxi_features where airport = $airport and slice_min = $slice and slot_start_local::date "
         "between $first and $last",
@@ -38,7 +38,7 @@ def read_features(session: Session, airport: str, period: Period, slice_min: int
     return rows
 
 
-def read_pushbacks(session: Session, airport: str, period: Period) -> "pl.DataFrame":
+def read_pushbacks(session: Session, airport: str, period: Period) -> pl.DataFrame:
     query = "from marts.pushback_features where airport = $airport and pushback_local::date between $first and $last"
     return session.query(query, {"airport": airport, **period.bounds}, period, timedelta(2))
 
@@ -102,7 +102,7 @@ class Taxi(ForecastJob):
             train_taxi, features.__getitem__, airport.code, settings, self.seed, self.as_published, study, say, flights
         )
 
-    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> "JobResult":
+    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> JobResult:
         from knockon.ml.forecasting.intervals import MEMORY_DAYS
         from knockon.ml.taxi.job import forecast_taxi
 

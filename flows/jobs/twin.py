@@ -109,7 +109,7 @@ class Twin(ForecastJob):
             train_twin, records, airport.code, unimpeded, upstream, settings, self.seed, self.as_published, say
         )
 
-    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> "JobResult":
+    def predict(self, session: Session, airport: Airport, model: bytes, issue: Issue) -> JobResult:
         from knockon.flows.inputs.twin_records import read_slots, twin_at
         from knockon.ml.forecasting.intervals import MEMORY_DAYS
         from knockon.ml.twin.job import forecast_twin

@@ -76,12 +76,12 @@ def prefect_api(workspace: Workspace, lasting_port: int | None = None) -> Iterat
                 server.start("listen", *place)
             # Both sides take seconds to import.
             import prefect.flow_engine
-            from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+            from prefect.settings import temporary_settings
 
             url = url or server.ask("listen", *place)
             if secret:
                 os.environ["PREFECT_API_AUTH_STRING"] = secret  # For the processes that `serve` starts.
-            with temporary_settings({PREFECT_API_URL: url} | ({PREFECT_API_AUTH_STRING: secret} if secret else {})):
+            with temporary_settings({"api.url": url, "api.auth_string": secret} if secret else {"api.url": url}):
                 _check_access(prefect.get_client(sync_client=True), url)
                 try:
                     yield url

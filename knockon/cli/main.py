@@ -122,4 +122,5 @@ def main() -> None:
     finally:
         if workers := sys.modules.get("knockon.warehouse.workers"):
             workers.stop_workers()  # Or Python would wait for one that is still importing.
-        gc.freeze()  # Spares the last collection, which is slow after large imports.
+        if "triton" not in sys.modules:  # It comes with torch for CUDA, and would list all that was not collected.
+            gc.freeze()  # Spares the last collection, which is slow after large imports.

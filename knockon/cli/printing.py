@@ -40,14 +40,14 @@ def print_error(error: KnockonError, is_json: bool) -> None:
     print(f"Error: {error}", file=sys.stderr)
 
 
-def print_table(cursor: "DuckDBPyConnection") -> None:
+def print_table(cursor: DuckDBPyConnection) -> None:
     rows = cursor.fetchmany(_MOST_ROWS + 1)
     print(Table.of(_names(cursor), rows[:_MOST_ROWS]))
     if len(rows) > _MOST_ROWS:
         print(f"(the first {_MOST_ROWS} rows; --csv prints all)")
 
 
-def print_csv(cursor: "DuckDBPyConnection") -> None:
+def print_csv(cursor: DuckDBPyConnection) -> None:
     def as_cell(value: object) -> object:
         if isinstance(value, str):  # A spreadsheet would run text that starts like a formula.
             return "'" + value if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
@@ -58,7 +58,7 @@ def print_csv(cursor: "DuckDBPyConnection") -> None:
     writer.writerows(map(as_cell, row) for row in _rows(cursor))
 
 
-def print_json(cursor: "DuckDBPyConnection") -> None:
+def print_json(cursor: DuckDBPyConnection) -> None:
     names = _names(cursor)
     if len(set(names)) < len(names):
         raise KnockonError("Two columns have the same name, which JSON cannot hold. Rename one with `as`.")
@@ -68,7 +68,7 @@ def print_json(cursor: "DuckDBPyConnection") -> None:
     print("]")
 
 
-def print_dictionary(cursor: "DuckDBPyConnection") -> None:
+def print_dictionary(cursor: DuckDBPyConnection) -> None:
     print(
         "# Data dictionary\n\n`knockon dictionary` writes this page from the dbt descriptions that a warehouse stores."
     )
@@ -79,10 +79,10 @@ def print_dictionary(cursor: "DuckDBPyConnection") -> None:
             print(f"| `{name}` | {data_type} | {meaning or ''} |")
 
 
-def _names(cursor: "DuckDBPyConnection") -> list[str]:
+def _names(cursor: DuckDBPyConnection) -> list[str]:
     return [column[0] for column in cursor.description or ()]
 
 
-def _rows(cursor: "DuckDBPyConnection") -> Iterator[tuple[Any, ...]]:
+def _rows(cursor: DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
     while rows := cursor.fetchmany(10_000):
         yield from rows

@@ -26,7 +26,7 @@ class Fit:
     log_likelihood: float
     has_converged: bool
     flights: int
-    margins: "Fit | None" = None  # The fit whose parameters this one holds fixed.
+    margins: Fit | None = None  # The fit whose parameters this one holds fixed.
     penalties: np.ndarray | float = 0  # The precision of each parameter's prior.
 
     @property
@@ -81,7 +81,7 @@ def refined(fits: list[Fit], sample: Flights, batches: Iterable[Flights]) -> lis
     counts, found = np.concatenate(sizes), []
     for each, parts in zip(fits, zip(*passes, strict=True), strict=True):
         height, scores = sum(part[0] for part in parts), np.concatenate([part[1] for part in parts])
-        bread, gradient = _bread(each, sample, counts.sum()), scores.sum(axis=0)
+        bread, gradient = _bread(each, sample, int(counts.sum())), scores.sum(axis=0)
         step = bread @ (gradient - each.penalties * each.values)
         whole = replace(
             each, values=each.values + step, log_likelihood=height + gradient @ step / 2, flights=int(counts.sum())

@@ -27,15 +27,15 @@ _HELD_OUT_EVERY = 8  # Days. Not seven, which would hold out one weekday.
 class Margins:
     encoder: Encoder
     design: Design
-    learned: "Learned | None" = None
+    learned: Learned | None = None
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, terms: Terms) -> "Margins":
+    def of(cls, rows: pl.DataFrame, terms: Terms) -> Margins:
         encoder = learn_encoder(sample := evenly(rows, MOST_AT_ONCE), terms.used())
         return cls(encoder, choose_terms(sample, terms, encoder))
 
     @classmethod
-    def of_network(cls, rows: pl.DataFrame, learned: "Learned", dependence: list[str]) -> "Margins":
+    def of_network(cls, rows: pl.DataFrame, learned: Learned, dependence: list[str]) -> Margins:
         plain = cls.of(rows, Terms(dependence=dependence))
         plain.encoder.means.update(dict.fromkeys(LEARNED.values(), 0.0))
         equations = plain.design.equations | {equation: [term] for equation, term in LEARNED.items()}

@@ -36,10 +36,10 @@ class Flights:
     def __len__(self) -> int:
         return len(self.clusters)
 
-    def take(self, rows: slice | np.ndarray) -> "Flights":
+    def take(self, rows: slice | np.ndarray) -> Flights:
         return Flights(self.names, self.terms[:, rows], self.bins[:, rows], self.clusters[rows])
 
-    def sample(self, size: int) -> "Flights":
+    def sample(self, size: int) -> Flights:
         """Evenly spaced flights, so that every day and airport has its share."""
         return self if len(self) <= size else self.take(np.linspace(0, len(self) - 1, size).astype(int))
 
@@ -126,7 +126,8 @@ class Model:
 
         parts = self._chunks(values, flights, work)
         index, row, parameter = self._entries(flights.names)
-        return sum(part[0] for part in parts), np.bincount(parameter, sum(part[1] for part in parts)[index, row])
+        slopes = np.sum([part[1] for part in parts], axis=0)
+        return sum(part[0] for part in parts), np.bincount(parameter, slopes[index, row])
 
     def information(self, values: np.ndarray, flights: Flights) -> np.ndarray:
         """Minus the Hessian. Each flight's curvature is differenced in its few indices, not in the many parameters."""

@@ -26,7 +26,7 @@ class Scorer:
         return json.dumps(asdict(self)).encode()
 
     @classmethod
-    def from_json(cls, content: bytes) -> "Scorer":
+    def from_json(cls, content: bytes) -> Scorer:
         stored = json.loads(content)
         parameters = tuple(Parameter(tuple(map(tuple, own["places"]))) for own in stored["model"]["parameters"])
         model = Model(**stored["model"] | {"parameters": parameters})

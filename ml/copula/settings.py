@@ -29,7 +29,7 @@ class Terms(JobSettings):
     arrival_random: list[str] = Field(default_factory=list)
     both_random: list[str] = Field(default_factory=list)
 
-    def over(self, defaults: "Terms") -> "Terms":
+    def over(self, defaults: Terms) -> Terms:
         return defaults.model_copy(update=self.model_dump(exclude_unset=True))
 
     def used(self) -> list[str]:

@@ -64,7 +64,7 @@ class Delays:
     exact: np.ndarray  # NaN unless it has happened.
 
     @classmethod
-    def of(cls, outputs: np.ndarray, anchor: np.ndarray, least: np.ndarray, exact: np.ndarray) -> "Delays":
+    def of(cls, outputs: np.ndarray, anchor: np.ndarray, least: np.ndarray, exact: np.ndarray) -> Delays:
         totals = np.pad(
             np.exp(outputs - outputs.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=float), ((0, 0), (1, 0))
         )

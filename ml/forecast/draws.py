@@ -24,7 +24,7 @@ class Draws:
     is_cancelled: np.ndarray
     own: Own
 
-    def changed(self, change: Change) -> "Draws":
+    def changed(self, change: Change) -> Draws:
         """With the same luck, so that every difference comes from the change."""
 
         def own(rows: np.ndarray, depth: int) -> Own:
@@ -33,7 +33,7 @@ class Draws:
         departure, arrival = roll(self.chains, own, DRAWS, change)
         return replace(self, departure=departure, arrival=arrival).explained()
 
-    def explained(self) -> "Draws":
+    def explained(self) -> Draws:
         """Moves each leg's own delays by as much as its delay differs from what they give."""
         free = np.maximum(self.own.free, self.chains.now[:, None])
         offset = self.departure - np.fmax(free, inbound_arrival(self.chains, self.arrival, slice(None)) + self.own.turn)

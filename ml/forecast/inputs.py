@@ -33,7 +33,7 @@ class Gaps:
     take_offs: np.ndarray
 
     @classmethod
-    def none(cls, count: int) -> "Gaps":
+    def none(cls, count: int) -> Gaps:
         return cls(np.zeros(count, np.int64), np.zeros(count, bool), np.zeros(count, bool))
 
 

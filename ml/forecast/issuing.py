@@ -31,7 +31,7 @@ class Forecast:
     draws: Draws  # With the feed's estimates.
 
     @classmethod
-    def of(cls, model: Model, records: Records, flights: np.ndarray, issue: int, seed: int) -> "Forecast":
+    def of(cls, model: Model, records: Records, flights: np.ndarray, issue: int, seed: int) -> Forecast:
         cases = Cases.of(records.legs, flights, issue)
         columns = read_inputs(records, cases, model.upstream)
         prediction = model.predict(cases, columns)

@@ -83,7 +83,7 @@ class Cases:
     hides_tail: np.ndarray
 
     @classmethod
-    def of(cls, legs: Legs, leg: np.ndarray, issue: np.ndarray | int, hides_tail: np.ndarray | bool = False) -> "Cases":
+    def of(cls, legs: Legs, leg: np.ndarray, issue: np.ndarray | int, hides_tail: np.ndarray | bool = False) -> Cases:
         def keys(leg: np.ndarray, issue: np.ndarray, hides_tail: np.ndarray | bool) -> np.ndarray:
             return (leg.astype(np.int64) << 31) + 2 * issue.astype(np.int64) + hides_tail
 
@@ -113,7 +113,7 @@ class Cases:
         return np.minimum(self.issue, self.legs.seen_until[self.leg])
 
     @cached_property
-    def chains(self) -> "Chains":
+    def chains(self) -> Chains:
         legs, leg, due = self.legs, self.leg, self.legs.due_out[self.leg]
 
         def since_due(minute: np.ndarray, is_known: np.ndarray | bool = True) -> np.ndarray:

@@ -104,7 +104,7 @@ class Model:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Model":
+    def from_bytes(cls, content: bytes) -> Model:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         facts = json.loads(arrays.pop("facts").tobytes())
         networks = {

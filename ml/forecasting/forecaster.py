@@ -117,7 +117,7 @@ class Forecaster:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Forecaster":
+    def from_bytes(cls, content: bytes) -> Forecaster:
         stored = torch.load(io.BytesIO(content), weights_only=True)
         with torch.random.fork_rng(devices=[]):  # A new network draws its weights.
             networks = {kind: Network(kind, **stored["shape"]).eval() for kind in stored["networks"]}

@@ -21,7 +21,7 @@ class Timeline:
     step_min: int
 
     @classmethod
-    def covering(cls, times: pl.Series, step_min: int) -> "Timeline":
+    def covering(cls, times: pl.Series, step_min: int) -> Timeline:
         first, last = times.sort()[0], times.sort()[-1]
         return cls(first, (last - first) // timedelta(minutes=step_min) + 1, step_min)
 
@@ -69,13 +69,13 @@ class Samples:
     def __len__(self) -> int:
         return len(self.issue)
 
-    def take(self, rows: np.ndarray) -> "Samples":
+    def take(self, rows: np.ndarray) -> Samples:
         return Samples(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def slots(self) -> np.ndarray:
         return self.issue[:, None] + np.arange(self.target.shape[1])
 
-    def between(self, first: int, end: float) -> "Samples":
+    def between(self, first: int, end: float) -> Samples:
         """Those issued from `first` on, with their targets before `end`."""
         part = replace(self, target=np.where(self.slots()[..., None] < end, self.target, np.nan))
         return part.take((self.issue >= first) & ~np.isnan(part.target).all(axis=(1, 2)))

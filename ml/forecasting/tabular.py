@@ -24,7 +24,7 @@ class Columns:
     names: dict[str, list[str]]
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, columns: list[str]) -> "Columns":
+    def of(cls, rows: pl.DataFrame, columns: list[str]) -> Columns:
         found = cls({}, {})
         for column in rows.select(columns).gather_every(len(rows) // 200_000 + 1):
             if column.dtype in (pl.String, pl.Categorical):
@@ -78,7 +78,7 @@ class TableNetwork(nn.Module):
         return {"columns": vars(self.columns), "weights": self.state_dict()}
 
     @classmethod
-    def restored(cls, stored: dict[str, Any]) -> "TableNetwork":
+    def restored(cls, stored: dict[str, Any]) -> TableNetwork:
         with torch.random.fork_rng(devices=[]):  # A new network draws its weights.
             network = cls(Columns(**stored["columns"]), len(stored["weights"]["last.bias"]))
         network.load_state_dict(stored["weights"])

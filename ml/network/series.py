@@ -100,7 +100,7 @@ class Series:
             return f"it takes {LEAST_STEPS} steps, and there are {observed.sum()}"
         return None
 
-    def shifted(self, days: np.ndarray) -> "Series":
+    def shifted(self, days: np.ndarray) -> Series:
         """Each series moved round by its own number of whole days."""
         rows = (np.arange(len(self.values))[:, None] - days * self.day) % len(self.values)
         columns = np.arange(self.count)

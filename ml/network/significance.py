@@ -31,7 +31,7 @@ class Discovery:
     def edges(self) -> pl.DataFrame:
         return self.pairs.filter(pl.col("dropped_by").is_null()).drop("dropped_by")
 
-    def without(self, reasons: pl.Series) -> "Discovery":
+    def without(self, reasons: pl.Series) -> Discovery:
         """Drop the edges that have a reason. `reasons` has one item an edge."""
         dropped_by, is_kept = self.pairs["dropped_by"], reasons.is_null().to_numpy()
         pairs = self.pairs.with_columns(dropped_by.clone().scatter(dropped_by.is_null().arg_true(), reasons))

@@ -33,7 +33,7 @@ class Schedule:
     @classmethod
     def of(
         cls, twin: Twin, flights: pl.DataFrame, own_delays_min: np.ndarray, carrier: str | None, pinned: list[str]
-    ) -> "Schedule":
+    ) -> Schedule:
         start = twin.timeline.times(twin.samples.issue)[0].item()
         name = pl.concat_str("carrier", "flight_number")
         if unknown := set(pinned) - set(flights.select(name).to_series()):

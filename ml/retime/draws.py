@@ -41,13 +41,13 @@ class Days:
     is_counted: np.ndarray  # Towards the share of arrivals on time.
 
     @classmethod
-    def drawn(cls, legs: Legs, history: pl.DataFrame, draws: int, random: np.random.Generator) -> "Days":
+    def drawn(cls, legs: Legs, history: pl.DataFrame, draws: int, random: np.random.Generator) -> Days:
         own = _like(legs.rows, history, _OWN, _FLIGHT_POOLS, draws, random).clip(None, _MOST_OWN_MIN)
         made_up = _like(legs.rows, history, "made_up_min", _TURN_POOLS, draws, random)
         return cls(legs, own, as_scheduled(own, made_up, legs.passes_on, legs.slack), legs.is_asked)
 
     @classmethod
-    def flown(cls, legs: Legs) -> "Days":
+    def flown(cls, legs: Legs) -> Days:
         own, ready = (legs.rows[name].to_numpy().astype(np.float32)[:, None] for name in (_OWN, "aircraft_ready_min"))
         ready[~legs.is_turn[:, None] | np.isnan(ready)] = -np.inf
         # As BTS counts, a cancelled or diverted flight is not on time.

@@ -90,7 +90,7 @@ class Limits:
     least_steps: np.ndarray
 
     @classmethod
-    def of(cls, planned: Legs, flown: Legs) -> "Limits":
+    def of(cls, planned: Legs, flown: Legs) -> Limits:
         turns = [
             pl.DataFrame(
                 {"inbound": legs.inbound_service, "outbound": legs.service, "steps": -(legs.slack // STEP_MIN)}

@@ -59,8 +59,8 @@ class PushbackModel:
         return vars(self) | {"network": self.network.stored(), "trees": self.trees.model_to_string()}
 
     @classmethod
-    def restored(cls, stored: dict[str, Any]) -> "PushbackModel":
-        parts = {
+    def restored(cls, stored: dict[str, Any]) -> PushbackModel:
+        parts: dict[str, Any] = {
             "network": TableNetwork.restored(stored["network"]),
             "trees": lightgbm.Booster(model_str=stored["trees"]),
         }

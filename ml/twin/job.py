@@ -110,7 +110,7 @@ class Twin:
     samples: Samples
 
     @classmethod
-    def at(cls, stored: bytes, read: Callable[[Inputs], Records], as_of: datetime) -> "Twin":
+    def at(cls, stored: bytes, read: Callable[[Inputs], Records], as_of: datetime) -> Twin:
         forecaster = Forecaster.from_bytes(stored)
         inputs = Inputs(**forecaster.notes["inputs"])
         records = read(inputs)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import truststore
@@ -18,7 +18,6 @@ from knockon.warehouse.ingest.readers.streams import MAX_FILE_BYTES
 from knockon.warehouse.settings import DownloadSettings
 from knockon.warehouse.store.workspace import Workspace
 
-Outcome = TypeVar("Outcome")
 # Shows the progress of something with a label and a size, and gives the function that advances it.
 Bar = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 _LONGEST_WAIT_S = 300
@@ -58,7 +57,7 @@ class Downloader:
         self.partial.write_text(json.dumps(self._notes))
         self.partial.replace(self._notes_file)
 
-    def persist(self, what: str, attempt: Callable[[], Outcome]) -> Outcome:
+    def persist[Outcome](self, what: str, attempt: Callable[[], Outcome]) -> Outcome:
         backoff = wait_exponential(self.settings.pause_s, _LONGEST_WAIT_S)
 
         def wait(state: RetryCallState) -> float:

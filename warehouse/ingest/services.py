@@ -72,7 +72,7 @@ def _check_archive(file: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             is_whole = archive.testzip() is None and any(name.endswith(".csv") for name in archive.namelist())
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except zipfile.BadZipFile, zlib.error, EOFError:
         is_whole = False
     if not is_whole:
         raise BadReply("the reply is cut short, or is no zip archive of flights")
@@ -146,5 +146,5 @@ def _whole_lines(body: str) -> list[str]:
 def _time_of(row: str) -> datetime:
     try:
         return datetime.fromisoformat(row.split(",", 2)[1])
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise KnockonError(f"The Mesonet sent a row without a time: {row[:100]!r}.") from None

@@ -10,7 +10,6 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -20,7 +19,6 @@ from knockon.warehouse.store.replacing import publish_waiting, recover_log, repl
 from knockon.warehouse.store.schema import create_source_tables, has_current_tables
 from knockon.warehouse.store.workspace import Workspace, connect
 
-Outcome = TypeVar("Outcome")
 # A draft needs to survive no crash, as it is flushed when it is published. FSST hardly helps codes, and is slow to try.
 _FOR_WRITING = "set fsync_mode = 'none'; set checkpoint_threshold = '256MB'; set disabled_compression_methods = 'fsst'"
 
@@ -139,7 +137,7 @@ class Draft:
         self.copying_s += time.perf_counter() - start
 
 
-def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
+def in_background[Outcome](work: Callable[[], Outcome]) -> Future[Outcome]:
     """On a daemon thread, so that a command which fails need not wait for work that nobody wants."""
     outcome: Future[Outcome] = Future()
 

@@ -1,7 +1,5 @@
 """Where a workspace keeps things, and how its databases are opened."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -27,7 +27,7 @@ def start_validator() -> None:
     _VALIDATOR.start("prepare")
 
 
-def validate(connection: "DuckDBPyConnection", models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
+def validate(connection: DuckDBPyConnection, models: dict[str, list[list[str]] | None]) -> list[dict[str, Any]]:
     """One row for each check of these models, on their ranges of dates or, for None, whole.
 
     Raises, naming rules and rows, unless all have passed.
@@ -49,7 +49,7 @@ def validate(connection: "DuckDBPyConnection", models: dict[str, list[list[str]]
 
 
 class _Tally:
-    def __init__(self, connection: "DuckDBPyConnection") -> None:
+    def __init__(self, connection: DuckDBPyConnection) -> None:
         self.pending: deque[tuple[Suite, str, pa.Table, Future[Any]]] = deque()
         self._connection = connection
         self._checks: dict[tuple[str, str], dict[str, Any]] = {}

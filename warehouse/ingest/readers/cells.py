@@ -142,7 +142,7 @@ def names_a_zone(cell: str) -> bool:
 def _written_time(cell: str, spelling: Spelling) -> datetime:
     try:
         value = _parse_time(cell, spelling)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError("is not a date") from None
     if not 1950 <= value.year <= 2100:
         raise ValueError("is not a date between 1950 and 2100")

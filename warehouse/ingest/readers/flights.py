@@ -221,7 +221,8 @@ class FlightTable(Layout):
     def __init__(self, header: Header) -> None:
         if zone := _PUBLISHERS_ZONES.get(header.key("scheduled_departure")):
             stated = header.hints.model_dump(exclude_none=True)
-            header = replace(header, hints=FileHints(**{"timezone": zone, "date_order": "day-first"} | stated))
+            hints = FileHints.model_validate({"timezone": zone, "date_order": "day-first"} | stated)
+            header = replace(header, hints=hints)
         super().__init__(header)
         title = re.search(r"Origin Airport:.*\((\w{3})\)", header.titles, re.IGNORECASE)
         self._origin = title[1].upper() if title else header.hints.airport

@@ -183,7 +183,7 @@ class Layout:
         """What the file leaves open, and how it was taken."""
         return []
 
-    def divide(self, rows: pl.DataFrame) -> "list[tuple[Layout, pl.DataFrame]]":
+    def divide(self, rows: pl.DataFrame) -> list[tuple[Layout, pl.DataFrame]]:
         """Hand rows of another kind to the layout that finishes them."""
         return [(self, rows)]
 

@@ -88,7 +88,7 @@ def _plain_numbers(cells: pa.Array) -> pl.Series | None:
     """Measurements are nearly all distinct, so the usual spelling is worth converting in one go."""
     try:
         text = pl.Series(cells.cast(pa.string()))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
     numbers = text.cast(pl.Float64, strict=False)
     return numbers if (numbers.is_finite().fill_null(False) | (text == "")).all() else None
