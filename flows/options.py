@@ -111,3 +111,4 @@ Seed = Annotated[int, Option("Seed of the random numbers.", least=0, most=2**31 
 AsPublished = Annotated[bool, Option("Follow the paper's own recipe, for comparison.")]
 DateOrder = Annotated[Literal["day-first", "month-first"] | None, Option("For a file whose dates could be either.")]
 Out = Annotated[AnyPath, Option("Where to write the files.", "DIR", path)]
+Encoding = Annotated[str | None, Option("Of text files, such as cp1252. Default: told from their bytes.")]

@@ -85,6 +85,16 @@ def test_a_series_file_needs_no_flights(absent, tmp_path):
     assert workspace.one("select count(*) from latest.runs") == 0
 
 
+def test_a_series_file_is_read_again_in_another_encoding(absent, tmp_path):
+    values, _ = simulate_series(5, 1500, 0, seed=3)
+    (file := tmp_path / "wide.csv").write_bytes(pl.DataFrame(values, list("абвгд")).write_csv().encode("cp1251"))
+    for encoding, names in (("cp1252", "àáâãä"), ("cp1251", "абвгд")):
+        absent.run("network", "--series", file, "--encoding", encoding)
+        causes = absent.rows("select cause from results.causal_edges qualify run_id = max(run_id) over ()")
+        assert causes and {cause for (cause,) in causes} <= set(names)
+    absent.run("network", "--series", file, "--encoding", "morse", expect=2)
+
+
 def test_wrong_calls_exit_2_and_failures_1(absent):
     workspace = absent
     workspace.run("network", "--step", "3d", expect=2)

@@ -11,6 +11,7 @@ from knockon.flows.findings import Finding, Wording
 from knockon.flows.options import (
     AnyPath,
     DateOrder,
+    Encoding,
     Frame,
     Moment,
     Option,
@@ -56,7 +57,7 @@ class Load(Step):
     airport: Annotated[str | None, Option("The airport, for a file that does not name it.")] = None
     timezone: Annotated[str | None, Option("The zone of times that name none, such as UTC.")] = None
     date_order: DateOrder = None
-    encoding: Annotated[str | None, Option("Of text files, such as cp1252. Default: told from their bytes.")] = None
+    encoding: Encoding = None
     known_at: Annotated[
         Moment | None, Option("When the files were current. Default: their last actual event.", "INSTANT", instant)
     ] = None

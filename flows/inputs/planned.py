@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -29,14 +28,8 @@ class Planned:
     issue: int
 
 
-def read_planned(
-    session: Session,
-    file: Path,
-    date_order: Literal["day-first", "month-first"] | None,
-    loaded: Present,
-    as_of: datetime | None,
-) -> Planned:
-    hints, today = FileHints(date_order=date_order), loaded.issue.date()
+def read_planned(session: Session, file: Path, hints: FileHints, loaded: Present, as_of: datetime | None) -> Planned:
+    today = loaded.issue.date()
     with preview_flights(session.draft, file, hints, session.settings, today, LOOK_BACK.days, say) as (draft, file_id):
         preview = replace(session, draft=draft)
         present = Present.of(preview, as_of)  # The file may itself tell of the day so far.

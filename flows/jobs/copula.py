@@ -12,7 +12,18 @@ from knockon.flows.findings import Listing, Wording
 from knockon.flows.jobs.forecast import Forecast
 from knockon.flows.ledger.models import StoredModel, models_of, stored_models
 from knockon.flows.ledger.run import Recorded, Run
-from knockon.flows.options import AnyPath, DateOrder, Frame, Moment, Option, assignments, instant, path_or_frame
+from knockon.flows.options import (
+    AnyPath,
+    DateOrder,
+    Encoding,
+    Frame,
+    Moment,
+    Option,
+    assignments,
+    checked,
+    instant,
+    path_or_frame,
+)
 from knockon.flows.period import ALL_DAYS
 from knockon.flows.progress import say
 from knockon.flows.session import Session
@@ -22,6 +33,7 @@ from knockon.warehouse.errors import KnockonError, WrongCall
 if TYPE_CHECKING:
     from knockon.flows.inputs.legs import Present
     from knockon.ml.results import JobResult
+    from knockon.warehouse.settings import FileHints
 
 _SCENARIO_FLIGHTS = 20_000
 _LOCAL_LAG = timedelta(hours=12)  # The most that a local date lags behind UTC.
@@ -125,6 +137,7 @@ class Predict(Job):
     file: Annotated[AnyPath | Frame, Option("Planned flights, in any layout that `load` reads.", "FILE", path_or_frame)]
     _: KW_ONLY
     date_order: DateOrder = None
+    encoding: Encoding = None
     as_of: Annotated[
         Moment | None, Option("Use only what was known then. Default: all that is loaded.", "INSTANT", instant)
     ] = None
@@ -155,8 +168,10 @@ class Predict(Job):
     def run(self, session: Session) -> None:
         from knockon.flows.inputs.legs import Present
         from knockon.warehouse.ingest.frames import as_file
+        from knockon.warehouse.settings import FileHints
 
         as_of = instant(self.as_of) if self.as_of else None
+        hints = checked(FileHints, date_order=self.date_order, encoding=self.encoding)
         with as_file(session.workspace, self.file, None) as given:
             file = given.resolve()
             if not file.is_file():
@@ -167,11 +182,18 @@ class Predict(Job):
                 raise KnockonError(f"It needs the forecast's model, which failed. {session.failures.pop()}")
             parameters: dict[str, Any] = {"file": file, "sha256": sha256_of(file), "as_of": as_of}
             parameters |= {"model": fitted.run_id, "forecast_model": forecaster.run_id}
+            parameters |= hints.model_dump(exclude_none=True)
             run = Run(self, "", parameters, is_replay=present.is_replay)
-            session.record(run, lambda: self._score(session, file, fitted, forecaster, present))
+            session.record(run, lambda: self._score(session, file, hints, fitted, forecaster, present))
 
     def _score(
-        self, session: Session, file: Path, fitted: StoredModel, forecaster: StoredModel, present: Present
+        self,
+        session: Session,
+        file: Path,
+        hints: FileHints,
+        fitted: StoredModel,
+        forecaster: StoredModel,
+        present: Present,
     ) -> JobResult:
         import numpy as np
         import polars as pl
@@ -185,7 +207,7 @@ class Predict(Job):
         from knockon.ml.forecast.model import Model
         from knockon.ml.forecast.outlook import HORIZON_MIN
 
-        planned = read_planned(session, file, self.date_order, present, instant(self.as_of) if self.as_of else None)
+        planned = read_planned(session, file, hints, present, instant(self.as_of) if self.as_of else None)
         model = Model.from_bytes(forecaster.content(session))
         forecast = issuing.Forecast.of(model, planned.records, planned.legs, planned.issue, seed=0)
         cases = forecast.cases

@@ -12,7 +12,7 @@ from knockon.flows.declaring import PaperJob
 from knockon.flows.findings import Listing, Wording
 from knockon.flows.inputs.present import finished_days
 from knockon.flows.ledger.run import Recorded, Run, Work
-from knockon.flows.options import AnyPath, DateOrder, Frame, Option, day, path_or_frame
+from knockon.flows.options import AnyPath, DateOrder, Encoding, Frame, Option, checked, day, path_or_frame
 from knockon.flows.period import ALL_DAYS, Period
 from knockon.flows.progress import say
 from knockon.flows.session import Session
@@ -126,6 +126,7 @@ class Network(PaperJob):
         Literal["cmiknn", "gpdc"] | None, Option("Also test the strongest links with this nonlinear test.")
     ] = None
     date_order: DateOrder = None
+    encoding: Encoding = None
 
     command = "network"
     writes = {
@@ -244,10 +245,11 @@ class Network(PaperJob):
         from knockon.warehouse.ingest.readers.wide import read_wide
         from knockon.warehouse.settings import FileHints
 
+        hints = checked(FileHints, date_order=self.date_order, encoding=self.encoding)
         with as_file(session.workspace, self.series, "series") as file:
             with naming(label_of(session.workspace, file)):
-                wide, times = read_wide(file, FileHints(date_order=self.date_order))
-            run = replace(self._describe(session), outside_digest=sha256_of(file))
+                wide, times = read_wide(file, hints)
+            run = replace(self._describe(session), outside_digest=sha256_of(file) + hints.model_dump_json())
         if self.period != ALL_DAYS:
             if times is None:
                 raise KnockonError("--from and --to need times in the first column of the series.")
