@@ -1,5 +1,7 @@
 """Where delay starts: the flights, airports and turns from which aircraft pass it on."""
 
+from dataclasses import replace
+
 import altair as alt
 
 from knockon.report.parts import (
@@ -84,6 +86,7 @@ def _panel(warehouse: Warehouse, is_simulated: bool) -> Panel:
         _reported_causes(warehouse),
         f"The cost is {rate:,g} for each minute passed on.",
     )
+    hours = replace(hours, is_wide=not causes.rows.values)
     parts: list[Figure | Table] = [
         hours,
         causes,

@@ -18,14 +18,15 @@ from knockon.report.parts import (
 from knockon.report.punctuality import has_flights
 from knockon.report.roots import tightest_turns
 
-_PLANS = ["Retimed", "The same minutes spread evenly"]
+_PLANS = ["Retimed", "The budget spread evenly"]
 _REPLAYED = """
     from results.retiming_gains
     where run_id = {run}
     qualify replayed_on = max(replayed_on) over ()
 """
 _GAINS = f"""
-    select budget_min as "Extra ground time a flight (min)", 100 * inherited_cut as "Inherited delay cut (%)",
+    select budget_min as "Extra ground time a flight (min)", added_ground_min as "Of that, used (min)",
+        100 * inherited_cut as "Inherited delay cut (%)",
         100 * even_padding_cut as "Cut by even padding (%)", round(saved_min)::bigint as "Saved (min)",
         on_time_points as "On-time gain (points)", shifted_flights as "Flights shifted"{_REPLAYED}    order by budget_min
 """
@@ -110,7 +111,7 @@ def _retiming(warehouse: Warehouse, run: Row) -> Panel:
     parts: list[Figure | Table] = [
         Figure(
             "The gain for each budget",
-            f"Replayed on {how}, not observed. {_NOT_MODELLED}",
+            f"Replayed on {how}, not observed. Even padding is a yardstick that ignores pins and limits. {_NOT_MODELLED}",
             gains,
             bars + labels,
             260,
@@ -124,9 +125,8 @@ def _retiming(warehouse: Warehouse, run: Row) -> Panel:
     ]
     brief = warehouse.headlines(run)
     if chosen.get("shifted_flights") and chosen["inherited_cut"] is not None:
-        extra = (
-            f"{chosen['budget_min']:g} min more ground time a flight" if chosen["budget_min"] else "no more ground time"
-        )
+        added = round(chosen["added_ground_min"], 1)
+        extra = f"{added:g} min more ground time a flight" if added > 0 else "no more ground time"
         brief = [
             f"Shift {chosen['shifted_flights']:,} of {run['subject']}'s flights by up to 15 minutes, with {extra}. In a replay, "
             f"that cuts inherited delay by {chosen['inherited_cut']:.0%}, and moves on-time arrivals by "

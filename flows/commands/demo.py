@@ -107,7 +107,7 @@ def fill_simulated(workspace: Workspace) -> None:
         Twin(airport="ATL", as_of=f"{_DAY} 15:00"),
         Optimize(airport="ATL", start=f"{_DAY} 15:00"),
         *(Forecast(from_="2023-04-01", as_of=f"{_DAY} {hour}:00", retrain=False) for hour in (13, 16, 19)),
-        Retime(carrier="X1", from_="2023-04-17", to="2023-04-30", extra_ground_min=1),
+        Retime(carrier="X1", from_="2023-04-17", to="2023-04-30"),
         Boarding(runs=1500),
     )
     Trace(date=_DAY).perform(workspace)

@@ -59,6 +59,7 @@ class Retime(Job):
                 "On-time points": "{on_time_points:+z.1f}",
             },
         ),
+        unspent="A plan can use only {added_ground_min:z.1f} of those {budget_min:g} min. Even padding ignores pins and limits.",
         first_shifts=Listing(
             "\nThe largest shifts, in local time; retimed_flights has them all:",
             {

@@ -51,6 +51,8 @@ def retime(records: Records, budget: float, pinned: list[str], settings: RetimeS
     days = records.history.drop_nulls("own_arrival_min")["flight_date"]
     result.find("learned", days=days.n_unique(), first=days.min(), last=days.max())
     result.find("budgets", shown)
+    if (most := shown.row(-1, named=True))["added_ground_min"] < most["budget_min"] / 2:
+        result.find("unspent", **most)
     if len(shifted):
         result.find("first_shifts", _commonest(shifted))
     if len(turns):

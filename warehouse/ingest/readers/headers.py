@@ -93,9 +93,11 @@ def _advice(names: list[str], positions: dict[str, int], layouts: Sequence[type[
         for field in flights.columns
         if field in _MAPPING_EXAMPLE or (field in guesses and field not in positions)
     ]
+    is_one_airports = "dest" in positions and "origin" not in guesses
     return "\n".join(
         [
             _columns(names),
+            *["  If all of its flights leave from one airport, name that with --airport."] * is_one_airports,
             "  If it holds flights, name its headers in knockon.toml, leaving out those that it lacks:",
             "    [mappings.my_flights.columns]",
             *lines,
