@@ -1,21 +1,23 @@
 """Times every command, end to end, on simulated flights of three sizes, with its peak memory.
 
-python benchmarks/commands.py FOLDER [--size small|year|decade]... [--only WORDS]... [--skip WORDS]...
+python benchmarks/commands.py FOLDER [--size small|year|decade]... [--only WORDS]... [--skip WORDS]... [--other KNOCKON] [--api]
 
+--other times another release's command beside each. --api also times the same calls in one Python process.
 The files and workspaces stay in FOLDER, and take 25 GB. Peers run at the size of a year; a decade's limit is ten times that.
 """
 
 import argparse
 import calendar
-import re
-import shlex
 import shutil
 import sys
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import peers
-from measuring import Cost, knockon, measure, print_table
+from measuring import knockon, measure, print_table
+
+from knockon import open as open_workspace
 
 LAST_YEAR = 2022
 
@@ -39,90 +41,112 @@ class Size:
 
 # A year has as many flights as BTS has had lately. Only the last year has weather.
 SIZES = {"small": Size(1, 12, 300), "year": Size(1, 340, 19_200), "decade": Size(10, 340, 19_200)}
-COMMANDS = {
-    "load": ("load {flights}", peers.LOAD),
-    "load weather": ("load {weather}", None),
-    "load one more month": ("load {month}", None),
-    "unload": ("unload {month}", None),
-    "--help": ("--help", peers.START),
-    "sql": ("sql 'select count(*) from marts.flights'", peers.START),
-    "status": ("status", peers.START),
-    "dictionary": ("dictionary", peers.START),
-    "network": ("network", peers.TIGRAMITE),
-    "network --method dtcn": ("network --method dtcn", 1200),
-    "copula": ("copula", peers.boosting("copula_features", "arrival_lateness_min", "true")),
-    "forecast": ("forecast", None),
-    "copula predict": ("copula predict {planned}", None),
-    "copula scenarios": ("copula scenarios", None),
-    "taxi": (
-        "taxi --airport ATL",
-        peers.boosting("taxi_features", "taxi_out_min", "airport = 'ATL' and slice_min = 60"),
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str
+    argument: str | None = None  # A key of `inputs`, or else itself.
+    options: dict[str, object] = field(default_factory=dict)
+    peer: peers.Peer | None = None
+    is_new: bool = False  # Version 0.1.0 lacks it.
+
+    def arguments(self, inputs: dict[str, list[Path]]) -> list[object]:
+        return [] if self.argument is None else list(inputs.get(self.argument, [self.argument]))
+
+    def words(self, inputs: dict[str, list[Path]]) -> list[object]:
+        flags = [
+            {True: f"--{name}", False: f"--no-{name}"}[value] if isinstance(value, bool) else f"--{name}={value}"
+            for name, value in ((name.strip("_").replace("_", "-"), value) for name, value in self.options.items())
+        ]
+        return [*self.command.split(), *self.arguments(inputs), *flags]
+
+
+ATL, DECEMBER = {"airport": "ATL"}, {"from_": f"{LAST_YEAR}-12-01", "to": f"{LAST_YEAR}-12-31"}
+CALLS = {
+    "load --dry-run": Call("load", "month", {"dry_run": True}, is_new=True),
+    "load": Call("load", "flights", peer=peers.LOAD),
+    "load weather": Call("load", "weather"),
+    "load one more month": Call("load", "month"),
+    "unload": Call("unload", "month"),
+    "sql": Call("sql", "select count(*) from marts.flights", peer=peers.START),
+    "status": Call("status", peer=peers.START),
+    "dictionary": Call("dictionary", peer=peers.START),
+    "trace": Call("trace", options={"date": f"{LAST_YEAR}-12-20"}, peer=peers.START, is_new=True),
+    "retime, a month": Call("retime", options={"carrier": "X1", **DECEMBER}, is_new=True),
+    "network": Call("network", peer=peers.TIGRAMITE),
+    "network --method dtcn": Call("network", options={"method": "dtcn"}),
+    "copula": Call("copula", peer=peers.boosting("copula_features", "arrival_lateness_min", "true")),
+    "forecast": Call("forecast", is_new=True),
+    "copula predict": Call("copula predict", "planned"),
+    "copula scenarios": Call("copula scenarios"),
+    "taxi": Call(
+        "taxi", None, ATL, peers.boosting("taxi_features", "taxi_out_min", "airport = 'ATL' and slice_min = 60")
     ),
-    "twin": ("twin --airport ATL", peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'")),
-    "twin, stored model": ("twin --airport ATL --no-retrain", peers.TORCH),
-    "optimize": (f"optimize --airport ATL --start '{LAST_YEAR}-12-20 14:00'", peers.TORCH),
-    "boarding": ("boarding", 60),
-    "report": ("report", peers.CHARTS),
-    "refresh, the first": ("refresh", None),
-    "refresh, nothing new": ("refresh", peers.EMPTY_FLOW),
-    "prune": ("prune --keep 1", None),
-    "export": ("export {folder}/parquet", peers.EXPORT),
+    "twin": Call("twin", None, ATL, peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'")),
+    "twin, stored model": Call("twin", None, ATL | {"retrain": False}, peers.TORCH),
+    "optimize": Call("optimize", None, ATL | {"start": f"{LAST_YEAR}-12-20 14:00"}, peers.TORCH),
+    "boarding": Call("boarding"),
+    "report": Call("report", peer=peers.CHARTS),
+    "refresh, the first": Call("refresh"),
+    "refresh, nothing new": Call("refresh", peer=peers.EMPTY_FLOW),
+    "prune": Call("prune", options={"keep": 1}),
+    "export": Call("export", "parquet", peer=peers.EXPORT),
 }
 
 
-def time_size(folder: Path, name: str, chosen: list[str]) -> dict[str, tuple[Cost, str]]:
-    size, workspace = SIZES[name], folder / name
+def inputs_of(folder: Path, size: Size) -> dict[str, list[Path]]:
     years = [
         size.files(folder, year, weather=year == LAST_YEAR) for year in range(LAST_YEAR - size.years + 1, LAST_YEAR + 1)
     ]
-    paths = {
+    return {
         "flights": [year / "simulated-flights.csv" for year in years],
         "weather": [years[-1] / "simulated-weather.csv"],
         "month": [size.files(folder, LAST_YEAR + 1, 31) / "simulated-flights.csv"],
         "planned": [size.files(folder, LAST_YEAR + 1, 1) / "simulated-flights.csv"],
-        "folder": [workspace],
     }
-    if "load" in chosen:
+
+
+def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None:
+    folder, rows = options.folder.resolve(), []
+    inputs = inputs_of(folder, SIZES[name])
+    ours, theirs, python = workspaces = [folder / f"{name}{whose}" for whose in ("", "-other", "-api")]
+    for workspace in workspaces if "load" in chosen else ():
         shutil.rmtree(workspace, ignore_errors=True)
-    costs = {}
-    for command in chosen:
-        line, peer = COMMANDS[command]
-        cost = knockon(
-            workspace, *shlex.split(line.format(**{key: shlex.join(map(str, own)) for key, own in paths.items()}))
-        )
-        beside = f"{peer} s, its limit" if isinstance(peer, int) else ""
-        if name == "year" and isinstance(peer, peers.Peer):
-            theirs = measure(sys.executable, "-c", peer.program, workspace, *paths["flights"]).seconds
-            beside = f"{theirs:.1f} s, {peer.name} ({cost.seconds / theirs:.1f}×)"
-        costs[command] = (cost, beside)
-        print(f"{name}: {command}: {cost}; copying {copying_s(cost)} s; {beside}", file=sys.stderr, flush=True)
-    return costs
 
+    def within(workspace: Path) -> dict[str, list[Path]]:
+        return inputs | {"parquet": [workspace / "parquet"]}
 
-def copying_s(cost: Cost) -> float:
-    """A copy of under a second is not reported."""
-    found = re.search(r"to publish it took ([\d.]+) s", cost.output)
-    return float(found[1]) if found else 0
+    for label in chosen:
+        call, beside = CALLS[label], {"api": "", "other": "", "peer": ""}
+        cost = knockon(ours, *call.words(within(ours)))
+        if options.api:
+            start = time.perf_counter()
+            getattr(open_workspace(python), call.command.replace(" ", "_"))(
+                *call.arguments(within(python)), **call.options
+            )
+            beside["api"] = f"{time.perf_counter() - start:.2f} s"
+        if options.other and not call.is_new:
+            beside["other"] = str(measure(options.other, "-w", theirs, *call.words(within(theirs))))
+        if name == "year" and call.peer:
+            seconds = measure(sys.executable, "-c", call.peer.program, ours, *inputs["flights"]).seconds
+            beside["peer"] = f"{seconds:.1f} s, {call.peer.name} ({cost.seconds / seconds:.1f}×)"
+        rows.append((label, cost, *beside.values()))
+        print(name, *rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    print_table((name, "Command", "Python", "Other release", "Peer"), rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--size", action="append", choices=SIZES)
-    parser.add_argument("--only", action="append", choices=COMMANDS)
-    parser.add_argument("--skip", action="append", choices=COMMANDS, default=[])
+    parser.add_argument("--only", action="append", choices=CALLS)
+    parser.add_argument("--skip", action="append", choices=CALLS, default=[])
+    parser.add_argument("--other", type=Path)
+    parser.add_argument("--api", action="store_true")
     options = parser.parse_args()
-    chosen = [command for command in options.only or COMMANDS if command not in options.skip]
-    sizes = {name: time_size(options.folder.resolve(), name, chosen) for name in options.size or SIZES}
-    rows = [
-        (command, *(costs[command][0] for costs in sizes.values()), max(costs[command][1] for costs in sizes.values()))
-        for command in chosen
-    ]
-    print_table(("Command", *sizes, "Peer or limit, for a year"), rows)
-    if {"year", "decade"} <= set(sizes) and "load one more month" in chosen:
-        year, decade = (sizes[name]["load one more month"][0] for name in ("year", "decade"))
-        ratio = (decade.seconds - copying_s(decade)) / (year.seconds - copying_s(year))
-        print(f"Less its {copying_s(decade)} s of copying, one more month takes {ratio:.2f} times as long in a decade.")
+    for name in options.size or SIZES:
+        time_size(name, [label for label in options.only or CALLS if label not in options.skip], options)
 
 
 if __name__ == "__main__":

@@ -105,12 +105,9 @@ def _map(airports: Rows, links: Rows) -> Figure:
         return chart(name).mark_geoshape(clip=True, aria=False, **style)
 
     def pixels(**fields: str) -> dict[str, object]:
-        return {
-            channel: {"field": name, "type": "quantitative"} | ({} if "2" in channel else {"scale": None})
-            for channel, name in fields.items()
-        }
+        return {channel: {"field": name, "type": "quantitative", "scale": None} for channel, name in fields.items()}
 
-    lines = chart("links").encode(**pixels(x="x", y="y", x2="x2", y2="y2"))
+    lines = chart("links").encode(**pixels(x="x", y="y"), x2="x2", y2="y2")
     faint = 0.5 if len(links.values) < 200 else 0.14
     others = lines.mark_rule(
         color="#52606d", strokeWidth=0.9, aria=False, opacity=alt.expr(f"chosen ? {faint / 3} : {faint}")

@@ -1,8 +1,11 @@
 """Other programs that read the warehouse."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+from itertools import product
 
 import polars as pl
 import pytest
@@ -28,14 +31,23 @@ count(duckdb.connect(sys.argv[2], read_only=True))
 """
 
 
+def older_python():
+    """DuckDB 1.1 has no build for 3.14. A version manager's stand-in on the path may not run."""
+    for version, folder in product(("3.13", "3.12", "3.11", "3.10", "3.9"), os.get_exec_path()):
+        python = shutil.which(f"python{version}", path=folder)
+        if python and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
+            return version, python
+    pytest.skip("DuckDB 1.1 needs a Python from 3.9 to 3.13 on the path")
+
+
 @pytest.mark.slow
 def test_duckdb_1_1_reads_every_table_and_recipe_and_sees_a_load_once_it_reconnects(small, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path / "old", "duckdb==1.1.3"], check=True
-    )
+    version, python = older_python()
+    install = f"-m pip install --quiet --only-binary :all: --python-version {version} duckdb==1.1.3 --target"
+    subprocess.run([sys.executable, *install.split(), tmp_path / "old"], check=True)
     small.run("load", small.write("more.csv", HEADER, flight(number=3)))
     command = [
-        sys.executable,
+        python,
         "-c",
         OLD_CLIENT,
         tmp_path / "old",

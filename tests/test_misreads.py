@@ -160,7 +160,7 @@ def test_a_renamed_airport_keeps_one_history(workspace):
     )
     weather = workspace.write("weather.csv", "station,valid,sknt", "PBI,2024-01-15 12:53,5", "DJT,2024-01-16 12:53,6")
     workspace.run("load", flights, weather)
-    assert workspace.rows("select count(distinct origin), count(*) from marts.flights") == [(1, 3)]
+    assert workspace.rows("select origin, count(*) from marts.flights group by 1") == [("PBI", 3)]
     joined = (
         "select count(distinct station), count(*) from marts.weather_hourly semi join marts.flights on airport = origin"
     )

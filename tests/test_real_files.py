@@ -105,9 +105,10 @@ def test_the_grid_agrees_with_a_direct_calculation(everything, real_data):
 def test_on_a_congested_day_flights_are_moved_and_more_of_them_would_taxi_longer(real_data, workspace):
     workspace.write("knockon.toml", "[twin]", "epochs = 4")
     workspace.run("load", *(real_data / f"flights/1995/1995-{month}.parquet" for month in (10, 11, 12)))
-    assert "Move " in workspace.run("optimize", "--airport", "ATL", "--start", "1995-12-21 14:00").out
+    # Of the afternoons after 9 December, this one had the longest taxi-out.
+    assert "Move " in workspace.run("optimize", "--airport", "ATL", "--start", "1995-12-27 14:00").out
     moves, pending = workspace.one(
-        "select count(*), sum((scheduled_departure_utc >= '1995-12-21 19:00')::int)"
+        "select count(*), sum((scheduled_departure_utc >= '1995-12-27 19:00')::int)"
         " from latest.schedule_moves join marts.flights using (flight_id)"
     )
     assert moves == pending > 0
@@ -116,7 +117,7 @@ def test_on_a_congested_day_flights_are_moved_and_more_of_them_would_taxi_longer
         " sum(delay_after_min) < sum(delay_before_min) from latest.schedule_slots"
     ) == (True, True)
 
-    as_of = ("--airport", "ATL", "--as-of", "1995-12-21 14:00")
+    as_of = ("--airport", "ATL", "--as-of", "1995-12-27 14:00")
     workspace.run("twin", *as_of, "--no-retrain")
     workspace.run("twin", *as_of, "--set", "demand=1.5")
     taxi = dict(

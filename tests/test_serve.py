@@ -93,7 +93,7 @@ def test_deliveries_and_the_schedule_start_runs_that_show_their_logs_and_summary
 
 @pytest.mark.slow
 def test_serve_ends_with_one_message_when_its_server_dies_even_in_an_odd_folder(small, tmp_path):
-    odd = small.copy(tmp_path / "what? 100%20")
+    odd = small.copy(tmp_path / "what # 100%20")
     with odd.start("serve", "--port", 0) as process:
         try:
             port = int(next(line for line in process.stdout if "http://127.0.0.1" in line).split(":")[-1])
@@ -112,6 +112,13 @@ def test_serve_ends_with_one_message_when_its_server_dies_even_in_an_odd_folder(
         "Error: Prefect's server has died, so `serve` has stopped. Start it again.",
     )
     odd.run("load", odd.write("more.csv", HEADER, flight(number=3)))
+
+
+def test_a_folder_in_which_duckdb_cannot_write_is_refused_and_can_still_be_read(small, tmp_path):
+    odd = small.copy(tmp_path / "what?")
+    assert "question mark" in odd.run("serve", expect=1).err
+    assert "question mark" in odd.run("load", odd.write("more.csv", HEADER, flight(number=3)), expect=1).err
+    assert odd.run("sql", "select count(*) from marts.flights", "--csv").out.split()[1] == "2"
 
 
 def test_a_wrong_schedule_is_named_before_a_server_starts(small):

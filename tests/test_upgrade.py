@@ -29,7 +29,7 @@ KEPT = (
     "from latest.causal_edges order by all",
     "from latest.taxi_scores order by all",
     "from latest.copula_fits order by all",
-    "select run_id, name, md5(content) from results.models order by all",
+    "select run_id, name, md5(content) as digest from results.models order by all",
     "select run_id, summary from latest.runs where job in ('network', 'copula', 'taxi', 'twin') order by all",
 )
 
@@ -48,7 +48,10 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     subprocess.run([sys.executable, "-c", RELEASED_PROGRAM], cwd=old.root, env=environment, check=True)
     workspace = old.copy(tmp_path / "copy")
-    before = list(map(workspace.rows, KEPT))
+    # With the columns that it had then, as later releases add some.
+    columns = [", ".join(f'"{row[0]}"' for row in workspace.rows(f"describe {query}")) for query in KEPT]
+    kept = [f"select {names} from ({query})" for names, query in zip(columns, KEPT, strict=True)]
+    before = list(map(workspace.rows, kept))
     assert "weather hours" in workspace.run("status").out
     for command in (["report"], ["export", tmp_path / "parquet"]):
         workspace.run(*command)
@@ -59,7 +62,7 @@ def test_an_earlier_formats_workspace_is_upgraded_whole(tmp_path, version):
     assert "weather hours" in workspace.run("status").out
     for job in ("taxi", "twin"):
         assert "stale" not in workspace.run(job, "--airport", "ATL", "--no-retrain").out
-    assert list(map(workspace.rows, KEPT)) == before and all(before)
+    assert list(map(workspace.rows, kept)) == before and all(before)
     assert workspace.one(
         "select format_version, (select count(*) from latest.runs where is_stale) from ops.workspace"
     ) == (2, 0)

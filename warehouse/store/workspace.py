@@ -31,6 +31,8 @@ class Workspace:
         self.last_failure = self.private / "last-failure.txt"
 
     def create(self) -> None:
+        if any("?" in part for part in self.root.parts[1:]):  # It takes what follows for a URL's parameters.
+            raise KnockonError(f"DuckDB cannot write under a path with a question mark. Rename or move {self.root}.")
         try:
             self.private.mkdir(parents=True, exist_ok=True)
             self.inbox.mkdir(exist_ok=True)

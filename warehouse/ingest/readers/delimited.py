@@ -87,7 +87,7 @@ class DelimitedGrid:
             return
         [(_, values, _)] = _records([last], self._separator, None)
         # A single value is a cut row only if it starts as the rows do.
-        starts = {_shape(row[0])[: len(last)] for row in self.head[1:] if row}
+        starts = {_shape(row[0])[: len(last)] for row in self.head[1:] if len(row) > 1}
         is_prose = len(values) == 1 and (len(last.split()) > 2 or _shape(last.strip('"')) not in starts)
         if (len(values) < width and not is_prose) or last.count('"') % 2:
             raise UnreadableFile(

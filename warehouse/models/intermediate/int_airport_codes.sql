@@ -21,9 +21,9 @@ names as (
     select
         unnest([renames.former, renames.former_icao, renames.current, renames.current_icao]) as code,
         directory.airport,
-        case when directory.airport = renames.former then -1 else 0 end as precedence
+        0 as precedence
     from {{ ref('airport_renames') }} as renames
-    inner join directory on directory.airport in (renames.former, renames.current) and directory.is_listed
+    inner join directory on renames.former = directory.airport
 )
 
 select

@@ -1,10 +1,12 @@
 {{ config(materialized='table', schema='ops', alias='airport_directory', persist_docs={'relation': true, 'columns': true}) }}
 
+-- A renamed airport keeps its former code whatever the list's age, and so its flights keep their ids.
 with world as (
     select
-        * exclude (iata),
-        coalesce(nullif(iata, ''), icao) as airport
-    from {{ source('raw', 'world_airports') }}
+        listed.* exclude (iata),
+        coalesce(renames.former, nullif(listed.iata, ''), listed.icao) as airport
+    from {{ source('raw', 'world_airports') }} as listed
+    left join {{ ref('airport_renames') }} as renames on listed.iata = renames.current
 ),
 
 users as (

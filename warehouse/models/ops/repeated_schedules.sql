@@ -8,4 +8,4 @@ select
 from {{ ref('flights') }}
 where departure_delay_min is not null and arrival_delay_min is not null
 group by file_id
-having flights >= 100 and repeating_flights > flights / 10
+having count(*) >= 100 and repeating_flights > count(*) / 10
