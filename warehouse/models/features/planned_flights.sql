@@ -39,7 +39,9 @@ later_turns as (
         *,
         [
             {% for later in range(5) %}
-                lead(case when ground_after_min < needed_after_min then 0 else ground_after_min - needed_after_min end, {{ later }})
+                lead(
+                    case when ground_after_min < needed_after_min then 0 else ground_after_min - needed_after_min end, {{ later }}
+                )
                     over rotation{{ ',' if not loop.last }}
             {% endfor %}
         ] as later_slacks_min

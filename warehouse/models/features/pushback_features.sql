@@ -60,7 +60,9 @@ seen as (
     from counted
     window
         {% for minutes in [5, 15, 60, 1440] %}
-            last_{{ minutes }} as (partition by airport order by event_s range between {{ 60 * minutes }} preceding and 1 preceding),
+            last_{{ minutes }} as (
+                partition by airport order by event_s range between {{ 60 * minutes }} preceding and 1 preceding
+            ),
         {% endfor %}
         so_far as (partition by airport order by event_s range between unbounded preceding and 1 preceding)
 )
@@ -82,7 +84,9 @@ select
     seen.queue,
     seen.queue_elapsed_min,
     seen.runway_queue,
-    {% for name in ['pushbacks_in_5', 'pushbacks_in_15', 'pushbacks_in_60', 'take_offs_in_15', 'take_offs_in_60', 'arrivals_in_15'] %}
+    {% for name in [
+        'pushbacks_in_5', 'pushbacks_in_15', 'pushbacks_in_60', 'take_offs_in_15', 'take_offs_in_60', 'arrivals_in_15'
+    ] %}
         seen.{{ name }}_min,
     {% endfor %}
     seen.taxi_in_15_min as quarter_hour_taxi_min,
