@@ -15,11 +15,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import peers
+import polars as pl
 from measuring import knockon, measure, print_table
 
 from knockon import open as open_workspace
 
 LAST_YEAR = 2022
+_PLANNED_COLUMNS = "^(FL_DATE|OP_.*|TAIL_NUM|ORIGIN|DEST|CRS_.*|DISTANCE|SIMULATED)$"
 
 
 @dataclass(frozen=True)
@@ -99,11 +101,14 @@ def inputs_of(folder: Path, size: Size) -> dict[str, list[Path]]:
     years = [
         size.files(folder, year, weather=year == LAST_YEAR) for year in range(LAST_YEAR - size.years + 1, LAST_YEAR + 1)
     ]
+    day = size.files(folder, LAST_YEAR + 1, 1)
+    plan = pl.read_csv(day / "simulated-flights.csv", infer_schema=False).select(pl.col(_PLANNED_COLUMNS))
+    plan.write_csv(day / "planned.csv")
     return {
         "flights": [year / "simulated-flights.csv" for year in years],
         "weather": [years[-1] / "simulated-weather.csv"],
         "month": [size.files(folder, LAST_YEAR + 1, 31) / "simulated-flights.csv"],
-        "planned": [size.files(folder, LAST_YEAR + 1, 1) / "simulated-flights.csv"],
+        "planned": [day / "planned.csv"],
     }
 
 
