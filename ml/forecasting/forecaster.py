@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -67,15 +67,25 @@ class Forecaster:
             found[DEFAULT][:, horizon, measure] = (found[baseline] + response)[:, horizon, measure]
         return {name: np.maximum(values, self.scales["least"]) for name, values in found.items()}
 
+    def predict_default(self, samples: Samples, measure: int) -> np.ndarray:
+        """Samples × horizons, from only the models that this measure's default needs."""
+        blend = self.blends[measure]
+        needed = replace(
+            self,
+            networks={kind: network for kind, network in self.networks.items() if kind in blend},
+            trees=[self.trees[measure]] if LIGHTGBM in blend else [],
+            blends=[blend] * len(self.blends),
+        )
+        return needed.predict(samples)[DEFAULT][..., measure]
+
     def _learned(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs, scale = self.inputs(samples), np.array(self.scales["target"])
         last = np.broadcast_to(samples.last[:, None], samples.usual.shape)
         found = {kind: samples.usual + _run(network, inputs)[0] * scale for kind, network in self.networks.items()}
         if self.trees:
             rows = self._flat(samples, np.ones(samples.usual.shape[:2], dtype=bool))
-            found[LIGHTGBM] = samples.usual + np.stack([tree.predict(rows) for tree in self.trees], axis=1).reshape(
-                samples.usual.shape
-            )
+            changes = np.stack([tree.predict(rows) for tree in self.trees], axis=1)
+            found[LIGHTGBM] = samples.usual + changes.reshape(*samples.usual.shape[:2], len(self.trees))
         found |= {USUAL: samples.usual, LAST: np.where(np.isnan(last), samples.usual, last)}
         if self.blends:
             found[DEFAULT] = np.stack([_blend(found, blend)[..., m] for m, blend in enumerate(self.blends)], axis=2)

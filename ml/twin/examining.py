@@ -85,7 +85,7 @@ def _importance(
     forecaster: Forecaster, samples: Samples, groups: list[str], random: np.random.Generator
 ) -> list[tuple]:
     def error(trial: Samples) -> float:
-        return float(np.nanmean(np.abs(forecaster.predict(trial)[DEFAULT] - samples.target)[..., 0]))
+        return float(np.nanmean(np.abs(forecaster.predict_default(trial, 0) - samples.target[..., 0])))
 
     usual, donors = error(samples), samples.take(random.permutation(len(samples)))
     return [
@@ -102,7 +102,7 @@ def _sobol(forecaster: Forecaster, samples: Samples, groups: list[str], random: 
         mixed = samples.take(rows[0])
         for group, own in zip(groups, rows[1:], strict=True):
             mixed = borrowing(mixed, samples.take(own), group)
-        return forecaster.predict(mixed)[DEFAULT][..., 0].mean(axis=1)
+        return forecaster.predict_default(mixed, 0).mean(axis=1)
 
     indices = stats.sobol_indices(func=mean_forecast, n=256, dists=[stats.uniform()] * len(factors), rng=random)
     orders = {"sobol first order": indices.first_order, "sobol total": indices.total_order}

@@ -1,9 +1,11 @@
 """The worker that runs dbt. It gives a draft its seeds, tables, views and comments, and hands back what it compiled."""
 
 import os
+from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
 
+import parsedatetime
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 
@@ -11,6 +13,8 @@ from knockon.warehouse.store.workspace import PROJECT
 
 Row = dict[str, Any]
 _parsed: list[Any] = []  # One manifest serves every workspace.
+# dbt would compile the same date patterns twice for each statement's result, which is a quarter of its time.
+parsedatetime.Constants = cache(parsedatetime.Constants)
 
 
 def prepare(folder: str) -> None:

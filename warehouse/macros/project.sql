@@ -11,3 +11,15 @@
 {% macro source(source_name, table_name) -%}
     {{ return(builtins.source(source_name, table_name).include(database=false)) }}
 {%- endmacro %}
+
+{# dbt would first ask twice for the columns, and DuckDB reads those of every view to answer. #}
+{% macro duckdb__persist_docs(relation, model, for_relation, for_columns) -%}
+    {% if config.persist_relation_docs() and model.description %}
+        {% call statement('comments') %}
+            {{ alter_relation_comment(relation, model.description) }}
+            {% for name, column in model.columns.items() %}
+                comment on column {{ relation }}.{{ adapter.quote(name) }} is {{ duckdb_escape_comment(column.description) }};
+            {% endfor %}
+        {% endcall %}
+    {% endif %}
+{%- endmacro %}

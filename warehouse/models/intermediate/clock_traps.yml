@@ -33,6 +33,7 @@ unit_tests:
   - name: indiana_and_closed_airports_are_corrected
     model: int_airport_directory
     given:
+      - {input: ref('airport_renames'), rows: []}
       - input: source('raw', 'world_airports')
         rows: [{iata: IND, icao: KIND, timezone: America/New_York}]
       - input: source('raw', 'user_airports')
