@@ -72,8 +72,9 @@ select
     coalesce(on_the_way.route_cells, 0) as route_cells,
     coalesce(1 - on_the_way.known_cells / on_the_way.route_cells, 0)::float as route_unknown_share
 from flights
+-- After inner joins DuckDB would expect a handful of flights, and hold them all in memory for each later join.
 {% for side, fraction in [('origin', 0), ('dest', 1)] %}
-    inner join {{ ref('route_cells') }} as {{ side }}_cell
+    left join {{ ref('route_cells') }} as {{ side }}_cell
         on
             flights.origin = {{ side }}_cell.origin
             and flights.dest = {{ side }}_cell.dest
