@@ -1,6 +1,6 @@
 """On-time performance: the headline figures, their trend, the competitors, and the worst hours."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import altair as alt
 
@@ -203,10 +203,15 @@ def _in_brief(warehouse: Warehouse, trend: Figure, is_simulated: bool) -> list[s
     brief = [f"From {first:%d %b %Y} to {last:%d %b %Y}, {whole[name] or 0:.1f}% of flights {verb} on time."]
     step = trend.title.split()[-1]
     column = next(each for each in trend.rows.values[0] if each.startswith(name[:-4]))
+
+    def is_mostly_loaded(start: date) -> bool:
+        """The one Sunday with which a record starts is no week."""
+        return min(start + _STEPS[step], last + timedelta(1)) - max(start, first) > 0.8 * _STEPS[step]
+
     shares = [
         (row[column], row["From"])
         for row in trend.rows.values
-        if row[column] is not None and row["From"] + _STEPS[step] > first
+        if row[column] is not None and is_mostly_loaded(row["From"])
     ]
     if len(shares) > 2:
         form = "%B %Y" if step == "month" else "that from %d %b" if step == "week" else "%d %b"

@@ -160,14 +160,15 @@ def _moves(warehouse: Warehouse, run: Row) -> Panel:
             is_wide=True,
         ),
     ]
-    findings = warehouse.headlines(run)
-    return Panel(
-        f"Moves at {run['subject']}",
-        parts if moves.values else [],
-        findings,
-        [run],
-        brief=findings[:1] if moves.values else [],
-    )
+    findings, figures = warehouse.headlines(run), warehouse.metrics(run)
+    brief = findings[:1] if moves.values else []
+    if brief and (share := figures.get(("queue", "proposed", "net_gain_share")) or 0) > 0:
+        brief = [
+            f"Move {figures['twin', 'proposed', 'moves']:,.0f} flights at {run['subject']} half an hour later. In a model of its "
+            f"runway queue, that gains {figures['queue', 'proposed', 'net_gain_min']:,.0f} minutes after what the moves cost, "
+            f"or {share:.1%} of those six hours' delay."
+        ]
+    return Panel(f"Moves at {run['subject']}", parts if moves.values else [], findings, [run], brief=brief)
 
 
 def _before_and_after(column: str, unit: str) -> alt.Chart:
