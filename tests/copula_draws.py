@@ -28,7 +28,7 @@ TRUTH = {
 
 def uniforms(family, theta, count, random):
     if family in STATSMODELS:
-        return STATSMODELS[family](theta).rvs(count, random_state=random).T
+        return STATSMODELS[family](theta).rvs(count, rng=random).T
     u, w = random.random((2, count))
     if family == "fgm":
         a = theta * (1 - 2 * u)
