@@ -165,3 +165,10 @@ def test_a_renamed_airport_keeps_one_history(workspace):
         "select count(distinct station), count(*) from marts.weather_hourly semi join marts.flights on airport = origin"
     )
     assert workspace.one(joined) == (1, 2)
+
+
+def test_a_mapped_file_with_a_publishers_headers_keeps_that_publishers_clock(workspace):
+    columns = ['origin = "De"', 'dest = "Para"', 'scheduled_departure = "Partida Prevista"']
+    workspace.write("knockon.toml", "[mappings.vra.columns]", *columns)
+    workspace.run("load", workspace.write("vra.csv", "De;Para;Partida Prevista", "SBSP;SBRJ;02/06/2018 09:00"))
+    assert workspace.one("select scheduled_departure_utc::varchar from marts.flights") == "2018-06-02 12:00:00"

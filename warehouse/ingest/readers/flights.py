@@ -31,7 +31,6 @@ from knockon.warehouse.ingest.readers.layout import (
     dotted,
     is_in_the_future,
 )
-from knockon.warehouse.settings import FileHints
 from knockon.warehouse.store.workspace import PROJECT
 
 _SCHEDULED_FOR = {"departure": "scheduled_departure", "arrival": "scheduled_arrival"}
@@ -220,9 +219,9 @@ class FlightTable(Layout):
 
     def __init__(self, header: Header) -> None:
         if zone := _PUBLISHERS_ZONES.get(header.key("scheduled_departure")):
-            stated = header.hints.model_dump(exclude_none=True)
-            hints = FileHints.model_validate({"timezone": zone, "date_order": "day-first"} | stated)
-            header = replace(header, hints=hints)
+            hints = header.hints
+            usual = {"timezone": hints.timezone or zone, "date_order": hints.date_order or "day-first"}
+            header = replace(header, hints=hints.model_copy(update=usual))
         super().__init__(header)
         title = re.search(r"Origin Airport:.*\((\w{3})\)", header.titles, re.IGNORECASE)
         self._origin = title[1].upper() if title else header.hints.airport
