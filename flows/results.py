@@ -22,7 +22,7 @@ class Result:
     command: str
     findings: Sequence[Finding]
     run_ids: Sequence[str] = ()  # Its runs in results.runs, in order: `taxi` trains in one and forecasts in the next.
-    _frames: dict[str, pl.DataFrame] = field(default_factory=dict)
+    _frames: dict[str, "pl.DataFrame"] = field(default_factory=dict)
     exit_code: int = 0  # 1 from `status` while a step of the refresh is failing.
 
     @property
@@ -31,7 +31,7 @@ class Result:
         return self.run_ids[-1] if self.run_ids else None
 
     @cached_property
-    def tables(self) -> dict[str, pl.DataFrame]:
+    def tables(self) -> dict[str, "pl.DataFrame"]:
         """A job's rows in each of its tables of `results`. Other commands give the tables that they show."""
         import polars as pl
 
@@ -40,13 +40,13 @@ class Result:
         return written | {kind: pl.DataFrame(rows, infer_schema_length=None) for kind, rows in listed.items()}
 
     @property
-    def metrics(self) -> pl.DataFrame:
+    def metrics(self) -> "pl.DataFrame":
         """Its rows in results.metrics: one for each model, split, slice and name."""
         import polars as pl
 
         return self._frames.get("metrics", pl.DataFrame())
 
-    def to_networkx(self) -> nx.DiGraph:
+    def to_networkx(self) -> "nx.DiGraph":
         """A network's airports and links, with their other columns as attributes. Unknown values are left out."""
         import networkx as nx
         import polars as pl

@@ -15,7 +15,7 @@ __version__ = "0.2.0"
 __all__ = ["Finding", "KnockonError", "Result", "Workspace", "open"]
 
 
-def open(path: str | PathLike[str] | None = None, *, progress: bool = False) -> Workspace:
+def open(path: str | PathLike[str] | None = None, *, progress: bool = False) -> "Workspace":
     """The workspace in this folder, else in KNOCKON_WORKSPACE, else in the current one.
 
     Nothing is created or locked until a method writes. With `progress`, long calls report on standard error.

@@ -114,7 +114,7 @@ class Workspace:
     def path(self) -> Path:
         return self._folder.root
 
-    def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> pl.DataFrame:
+    def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> "pl.DataFrame":
         """Query the warehouse, read-only. `parameters` fill `?` or `$name` in the query."""
         with restoring_environment(), querying(self._batch.snapshot() if self._batch else self._folder) as connection:
             import polars as pl
@@ -122,7 +122,7 @@ class Workspace:
             rows = connection.sql(query, params=parameters)
             return pl.DataFrame() if rows is None else rows.pl()
 
-    def dictionary(self) -> pl.DataFrame:
+    def dictionary(self) -> "pl.DataFrame":
         """One row for each column of every table, with its type and meaning."""
         return self.sql(DICTIONARY)
 

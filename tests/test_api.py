@@ -228,3 +228,8 @@ def test_the_example_notebook_draws_a_network(workspace, tmp_path):
     nbclient.execute(notebook, cwd=tmp_path)
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
     assert any("PCMCI found" in data.get("text/html", "") for data in shown) and "image/png" in shown[-1]
+
+
+def test_the_public_signatures_can_be_inspected():
+    for each in (knockon.open, knockon.Workspace.sql, knockon.Result, knockon.Result.to_networkx):
+        assert inspect.signature(each).parameters
