@@ -14,12 +14,15 @@
 
 {# dbt would first ask twice for the columns, and DuckDB reads those of every view to answer. #}
 {% macro duckdb__persist_docs(relation, model, for_relation, for_columns) -%}
-    {% if config.persist_relation_docs() and model.description %}
-        {% call statement('comments') %}
+    {% set comments %}
+        {% if for_relation and config.persist_relation_docs() and model.description %}
             {{ alter_relation_comment(relation, model.description) }}
-            {% for name, column in model.columns.items() %}
-                comment on column {{ relation }}.{{ adapter.quote(name) }} is {{ duckdb_escape_comment(column.description) }};
-            {% endfor %}
-        {% endcall %}
+        {% endif %}
+        {% for name, column in model.columns.items() if for_columns and config.persist_column_docs() %}
+            comment on column {{ relation }}.{{ adapter.quote(name) }} is {{ duckdb_escape_comment(column.description) }};
+        {% endfor %}
+    {% endset %}
+    {% if comments | trim %}
+        {% do run_query(comments) %}
     {% endif %}
 {%- endmacro %}
