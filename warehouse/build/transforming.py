@@ -3,11 +3,14 @@
 import os
 from functools import cache
 from graphlib import TopologicalSorter
+from types import CodeType
 from typing import Any
 
+import jinja2
 import parsedatetime
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
+from dbt_common.clients.jinja import MacroFuzzEnvironment
 
 from knockon.warehouse.store.workspace import PROJECT
 
@@ -15,6 +18,17 @@ Row = dict[str, Any]
 _parsed: list[Any] = []  # One manifest serves every workspace.
 # dbt would compile the same date patterns twice for each statement's result, which is a quarter of its time.
 parsedatetime.Constants = cache(parsedatetime.Constants)
+_templates: dict[tuple[type, str], CodeType] = {}
+
+
+def _compile_once(environment: jinja2.Environment, source: str) -> CodeType:
+    """Half of dbt's parsing goes to the same few `doc` calls, which it compiles again for each column."""
+    if (key := (type(environment), source)) not in _templates:
+        _templates[key] = jinja2.Environment.compile(environment, source)
+    return _templates[key]
+
+
+MacroFuzzEnvironment.compile = _compile_once  # type: ignore[method-assign, assignment]
 
 
 def prepare(folder: str) -> None:
