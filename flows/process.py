@@ -2,6 +2,9 @@
 
 import gc
 import os
+import sys
+
+_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # From glibc's malloc.h.
 
 
 def prepare_process() -> None:
@@ -12,7 +15,21 @@ def prepare_process() -> None:
     gc.set_threshold(200_000, 20, 20)
 
 
-def fit_threads() -> None:
+def prepare_for_work() -> None:
+    _fit_threads()
+    _reuse_memory()
+
+
+def _reuse_memory() -> None:
+    """glibc would ask the system anew for each block of a file and each tensor, and clearing those pages is slow."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TOP_PAD, 64 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+
+
+def _fit_threads() -> None:
     """These libraries count the machine's cores, even in a container that may use only a few."""
     from knockon.ml.parallel import CORES
 

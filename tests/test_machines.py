@@ -33,7 +33,7 @@ def test_on_macos_lightgbm_has_one_thread():
 def test_threads_and_memory_follow_a_containers_limits(monkeypatch):
     program = (
         "import os, knockon.flows.process as p; os.environ.pop('OMP_NUM_THREADS', 0); os.cpu_count = lambda: 64;"
-        "p.fit_threads(); print(os.environ['OMP_NUM_THREADS'])"
+        "p.prepare_for_work(); print(os.environ['OMP_NUM_THREADS'])"
     )
     assert python(program, LOKY_MAX_CPU_COUNT="1") == "1"
     assert settings.WarehouseSettings(memory_gb=0.7).memory == "0.7GB"

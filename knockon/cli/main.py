@@ -16,7 +16,7 @@ from knockon.cli import printing
 from knockon.flows.commands.inspecting import DICTIONARY, Status, querying
 from knockon.flows.declaring import Command, Step, commands
 from knockon.flows.lines import add_commands, new_app
-from knockon.flows.process import fit_threads, prepare_process
+from knockon.flows.process import prepare_for_work, prepare_process
 from knockon.flows.progress import showing_progress
 from knockon.warehouse.errors import KnockonError, WrongCall, explaining
 from knockon.warehouse.store.workspace import Workspace
@@ -53,7 +53,7 @@ def choose_workspace(
 def _perform(context: typer.Context, command: Command, as_json: bool) -> None:
     context.obj.as_json |= as_json
     if isinstance(command, Step) or command.needs_prefect:
-        fit_threads()
+        prepare_for_work()
     with showing_progress():
         printing.print_result(result := command.perform(context.obj.workspace), context.obj.as_json)
     if result.exit_code:
