@@ -152,10 +152,7 @@ slots as (
         gate_arrival_delay_min as arrival_delay_min,
         taxi_out_min
     from {{ ref('aspm_hourly') }} as aspm
-    where not exists (
-        select 1 from {{ ref('movements') }} as movements
-        where movements.airport = aspm.airport and movements.local_date = aspm.local_date
-    )
+    anti join {{ ref('movements') }} as movements on aspm.airport = movements.airport and aspm.local_date = movements.local_date
 ),
 
 in_force as (

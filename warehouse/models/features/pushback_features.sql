@@ -30,7 +30,7 @@ counted as (
     where event_s is not null
 ),
 
--- A flight sees only what happened before its own pushback.
+-- A flight sees only what happened before its own pushback. Frames that end at `1 preceding` are several times slower.
 seen as (
     select
         *,
@@ -38,7 +38,7 @@ seen as (
         (event_s - sum(queue_change * epoch(block_utc)::bigint) over so_far / nullif(queue, 0)) / 60 as queue_elapsed_min,
         coalesce(
             sum(queue_change) over (
-                partition by airport, runway order by event_s range between unbounded preceding and 1 preceding
+                partition by airport, runway order by event_s range between unbounded preceding and current row exclude group
             ),
             0
         )::integer as runway_queue,
@@ -52,19 +52,20 @@ seen as (
         coalesce(sum(arrivals) over last_15, 0)::integer as arrivals_in_15_min,
         avg(take_off_taxi_min) over last_1440 as day_taxi_min,
         avg(take_off_taxi_min) over (
-            partition by airport, carrier, stand_group order by event_s range between 10800 preceding and 1 preceding
+            partition by airport, carrier, stand_group
+            order by event_s range between 10800 preceding and current row exclude group
         ) as carrier_taxi_min,
         avg(take_off_taxi_min) over (
-            partition by airport, dest order by event_s range between 10800 preceding and 1 preceding
+            partition by airport, dest order by event_s range between 10800 preceding and current row exclude group
         ) as dest_taxi_min
     from counted
     window
         {% for minutes in [5, 15, 60, 1440] %}
             last_{{ minutes }} as (
-                partition by airport order by event_s range between {{ 60 * minutes }} preceding and 1 preceding
+                partition by airport order by event_s range between {{ 60 * minutes }} preceding and current row exclude group
             ),
         {% endfor %}
-        so_far as (partition by airport order by event_s range between unbounded preceding and 1 preceding)
+        so_far as (partition by airport order by event_s range between unbounded preceding and current row exclude group)
 )
 
 select

@@ -83,10 +83,6 @@ select
     file_id,
     line
 from {{ delivered(ref('int_flight_times'), 'flights') }} as flights
-where
-    not exists (
-        select 1 from {{ ref('int_contested_keys') }} as keys
-        where keys.flight_key = flights.flight_key
-    )
+anti join {{ ref('int_contested_keys') }} as keys on flights.flight_key = keys.flight_key
 union all by name
 select * from merged

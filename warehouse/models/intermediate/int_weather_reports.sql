@@ -14,12 +14,8 @@ select
     {% endfor %}
     observed_at_utc
 from {{ ref('int_weather_rows') }} as reports
-where
-    rejection is null
-    and not exists (
-        select 1 from repeated
-        where repeated.station = reports.station and repeated.observed_at_utc = reports.observed_at_utc
-    )
+anti join repeated on reports.station = repeated.station and reports.observed_at_utc = repeated.observed_at_utc
+where rejection is null
 union all
 select
     station,

@@ -98,7 +98,4 @@ select
     *,
     'flights' as source
 from from_flights
-where not exists (
-    select 1 from aspm_days
-    where aspm_days.airport = from_flights.airport and aspm_days.hour_utc = from_flights.hour_utc
-)
+anti join aspm_days on from_flights.airport = aspm_days.airport and from_flights.hour_utc = aspm_days.hour_utc

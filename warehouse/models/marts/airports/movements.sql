@@ -74,14 +74,11 @@ movements as (
         *,
         'flights' as source
     from from_flights
-    where
-        not exists (
-            select 1 from surface
-            where
-                surface.airport = from_flights.airport
-                and surface.direction = from_flights.direction
-                and surface.local_date = from_flights.local_date
-        )
+    anti join surface
+        on
+            from_flights.airport = surface.airport
+            and from_flights.direction = surface.direction
+            and from_flights.local_date = surface.local_date
     union all by name
     select * from surface
 ),
