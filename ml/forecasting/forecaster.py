@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch.nn import functional
 from knockon.ml.forecasting.networks import CLASS_EDGES_MIN, Network
 from knockon.ml.forecasting.samples import Samples
 from knockon.ml.forecasting.training import Tensors, train
-from knockon.ml.forecasting.trees import lightgbm
+from knockon.ml.forecasting.trees import beside_torch, lightgbm
 
 DEFAULT, LIGHTGBM, USUAL, LAST = "default", "lightgbm", "hour_median", "persistence"
 _MOST_TREE_ROWS = 50_000
@@ -166,22 +167,22 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
             total += 0.2 * functional.cross_entropy(odds.movedim(3, 1), classes, ignore_index=-1, reduction="sum")
         return total / is_known.sum().clamp(min=1)
 
-    for number, kind in enumerate(plan.kinds):
-        say(f"Training {kind}")
-        batch = int(np.clip(len(training) // 32, 32, 256))
-        forecaster.networks[kind] = train(
-            lambda kind=kind: Network(kind, **forecaster.shape),  # type: ignore[misc]
-            loss,
-            *tensors,
-            epochs=plan.epochs,
-            seed=plan.seed * 100 + number,
-            batch=batch,
-        )
-    if plan.has_trees:
-        say("Training LightGBM")
-        forecaster.trees = [
-            _boost(forecaster, training, validation, m, plan.seed) for m in range(training.target.shape[2])
-        ]
+    with beside_torch() as meanwhile:
+        measures = range(training.target.shape[2] * plan.has_trees)
+        trees = [meanwhile(partial(_boost, forecaster, training, validation, m, plan.seed)) for m in measures]
+        for number, kind in enumerate(plan.kinds):
+            say(f"Training {kind}")
+            forecaster.networks[kind] = train(
+                partial(Network, kind, **forecaster.shape),
+                loss,
+                *tensors,
+                epochs=plan.epochs,
+                seed=plan.seed * 100 + number,
+                batch=int(np.clip(len(training) // 32, 32, 256)),
+            )
+        if trees:
+            say("Training LightGBM")
+        forecaster.trees = [tree.result() for tree in trees]
     forecaster.blends = _choose_blends(forecaster.predict(validation), validation.target, plan)
     forecaster.fallbacks = _lost_to_baselines(forecaster.predict(validation), validation.target)
     return forecaster
@@ -211,7 +212,9 @@ def _run(network: torch.nn.Module, inputs: list[torch.Tensor]) -> list[np.ndarra
     return [torch.cat(outputs).numpy() for outputs in zip(*parts, strict=True)]
 
 
-def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measure: int, seed: int) -> lightgbm.Booster:
+def _boost(
+    forecaster: Forecaster, training: Samples, validation: Samples, measure: int, seed: int, threads: int
+) -> lightgbm.Booster:
     def dataset(samples: Samples) -> lightgbm.Dataset:
         change = (samples.target - samples.usual)[..., measure]
         # A measure that the data lacks still gets a tree, so that every model has every column.
@@ -222,7 +225,11 @@ def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measu
 
     stop = lightgbm.early_stopping(30, verbose=False)
     return lightgbm.train(
-        BOOSTING | {"seed": seed}, dataset(training), 500, valid_sets=[dataset(validation)], callbacks=[stop]
+        BOOSTING | {"seed": seed, "num_threads": threads},
+        dataset(training),
+        500,
+        valid_sets=[dataset(validation)],
+        callbacks=[stop],
     )
 
 

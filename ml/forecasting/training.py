@@ -1,14 +1,18 @@
 """The one torch training loop."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from knockon.ml.device import training_device
 from knockon.ml.progress import tracked
 
 Tensors = Sequence[torch.Tensor]
+_FIXED: dict[str, Any] = {"beta2": 0.999, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 
 
 @torch.random.fork_rng(devices=[])  # The caller's own random numbers go on as they were.
@@ -29,18 +33,13 @@ def train(
     device = training_device()
     model, count = build().to(device), len(training[0])
     training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation or ()))
-    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)
-    cycle = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, rate, total_steps=epochs * -(-count // batch) + 10, pct_start=0.15
-    )
+    optimiser = _AdamW(list(model.parameters()), decay)
+    cycle = _one_cycle(rate, epochs * -(-count // batch) + 10)
     best, least = copy.deepcopy(model.state_dict()), float("inf")
     for _ in tracked(range(epochs), "Training", epochs):
         model.train()
         for rows in torch.randperm(count).split(batch):
-            optimiser.zero_grad()
-            loss(model, [tensor[rows] for tensor in training]).backward()
-            optimiser.step()
-            cycle.step()
+            optimiser.step(loss(model, [tensor[rows] for tensor in training]), *next(cycle))
         model.eval()
         with torch.no_grad():
             if validation and (error := loss(model, validation).item()) < least:
@@ -48,3 +47,25 @@ def train(
     if validation:
         model.load_state_dict(best)
     return model.cpu()
+
+
+class _AdamW:
+    """Through torch's function, as its class imports a compiler, which takes longer than a small model does to train."""
+
+    def __init__(self, weights: list[torch.Tensor], decay: float) -> None:
+        self._weights, self._decay = weights, decay
+        self._means, self._squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+        self._steps = [torch.zeros((), device=each.device) for each in weights]
+
+    def step(self, loss: torch.Tensor, rate: float, momentum: float) -> None:
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self._weights)]
+        state = self._weights, gradients, self._means, self._squares, list[torch.Tensor](), self._steps
+        with torch.no_grad():
+            adamw(*state, lr=rate, beta1=momentum, weight_decay=self._decay, **_FIXED)
+
+
+def _one_cycle(rate: float, steps: int) -> Iterator[tuple[float, float]]:
+    """Each step's rate and momentum, as torch's OneCycleLR gives them to that class."""
+    height = (1 - np.cos(np.interp(np.arange(steps), [0, 0.15 * steps - 1, steps - 1], [0, np.pi, 2 * np.pi]))) / 2
+    least = np.where(np.arange(steps) <= 0.15 * steps - 1, rate / 25, rate / 250_000)
+    return zip((least + (rate - least) * height).tolist(), (0.95 - 0.1 * height).tolist(), strict=True)
