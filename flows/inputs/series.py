@@ -37,6 +37,7 @@ def read_series(session: Session, period: Period, event: str = "departure", as_p
     use_weather = session.settings.of(NetworkSettings).use_weather and not as_published
     weather = session.query(_WEATHER, period.bounds) if use_weather else None
     places = session.query("select airport, latitude, longitude from marts.airports")
+    session.draft.close()  # Frees DuckDB's memory.
     return airport_series(slots, session.settings.series.slot_min, weather, places)
 
 

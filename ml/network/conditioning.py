@@ -7,6 +7,7 @@ import numpy as np
 
 from knockon.ml.network.drivers import Drivers
 from knockon.ml.network.series import Series
+from knockon.ml.parallel import in_parallel
 
 # With fewer airports than this, a cause is so much of the network's mean that it must be left out of it.
 FEW_AIRPORTS = 30
@@ -47,7 +48,8 @@ def residuals(
     is_few = series.is_airports and count < FEW_AIRPORTS
     # Where the mean's past would hide a cause, only its present is taken out until that cause can be left out of it.
     mean_lags = range((1 if is_few else max_lag + 1) if series.is_airports else 0)
-    for effect in range(count):
+
+    def regress(effect: int) -> None:
         rows = np.flatnonzero(series.weights[:, effect]) + max_lag
         links = sorted(parents[effect])
         columns = [padded[cause, rows - lag] for cause, lag in links]
@@ -75,25 +77,29 @@ def residuals(
         for (cause, _), slope in zip(links, coefficients, strict=False):
             result.slopes[cause, effect] = result.slopes.get((cause, effect), 0) + slope
         if not leave_out_causes:
-            continue
+            return
         for cause in (set(range(count)) if is_few else {cause for cause, _ in links}) - {effect}:
             if is_few:
                 mean = [(rest - padded[cause])[rows - lag] for lag in range(max_lag + 1)]
                 fit = _Regression(columns + mean, weights, target)
             left_out = [index for index, link in enumerate(links) if link[0] == cause]
-            result.without_cause[cause, effect] = np.zeros(steps)
+            result.without_cause[cause, effect] = np.zeros(steps, np.float32)
             result.without_cause[cause, effect][rows - max_lag] = fit.residual(left_out)[0]
+
+    in_parallel(regress, range(count))
     return result
 
 
 def _at_lags(columns: np.ndarray, rows: np.ndarray, lags: Iterable[int]) -> list[np.ndarray]:
-    return [column[np.maximum(rows - lag, 0)] for column in columns.T for lag in lags]
+    earlier = [np.maximum(rows - lag, 0) for lag in lags]
+    return [column[at] for column in np.ascontiguousarray(columns.T) for at in earlier]
 
 
 class _Regression:
     def __init__(self, columns: list[np.ndarray], weights: np.ndarray, target: np.ndarray) -> None:
         # The target already carries its weights, so its predictors get the same.
-        self.design = np.array(columns).reshape(len(columns), len(target)) * weights
+        self.design = np.array(columns, float).reshape(len(columns), len(target))
+        self.design *= weights
         self._target = target
         self._gram, self._moments = self.design @ self.design.T, self.design @ target
 

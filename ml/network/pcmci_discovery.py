@@ -1,11 +1,10 @@
 """From series to edges with PCMCI: the default recipe, the paper's, and the paper's sweep."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
-from knockon.ml.network.conditioning import Parent, Residuals, residuals
+from knockon.ml.network.conditioning import Parent, residuals
+from knockon.ml.network.day_tests import day_tests
 from knockon.ml.network.drivers import Drivers, due_to_twins, find_drivers
 from knockon.ml.network.gram import LaggedGram, critical_value, two_sided_p
 from knockon.ml.network.pcmci import Pcmci, pcmci
@@ -20,7 +19,6 @@ from knockon.ml.network.significance import (
     t_for,
     t_statistic,
     traffic_weights,
-    upper_tail,
     without_echoes,
 )
 
@@ -30,7 +28,6 @@ _PUBLISHED_ALPHA = 0.05
 _ESTABLISHED_T, _ESTABLISHED_AIRPORT_T = 5, 10
 _MOST_CONDITIONS = 8
 _ROUNDS = 3
-_WEATHER_MEMORY = 0.35  # The share of a shared shock that is left in both residuals an hour later.
 
 
 def discover(series: Series, settings: NetworkSettings) -> Discovery:
@@ -38,6 +35,7 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
     max_lag = settings.max_lag(series.step_min, series.is_airports)
     cleaned, drivers = without_shared_causes(series, max_lag)
     found = pcmci(cleaned, max_lag, settings.pc_alpha, settings.max_parents)
+    del cleaned
     parents = _established_parents(series, found, max_lag, drivers)
     if drivers is not None and drivers.count:
         left = residuals(series, series.scores, parents, max_lag, drivers)
@@ -46,7 +44,7 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
 
     is_shortlisted = np.abs(found.values).max(axis=0) >= critical_value(_SHORTLIST_ALPHA, found.freedom.min())
     effect, cause = np.nonzero((is_shortlisted & series.tested_pairs()).T)
-    tests = _test_by_day(series, shocks, cause, effect, max_lag, has_drivers=bool(drivers and drivers.count))
+    tests = day_tests(series, shocks, cause, effect, max_lag, has_drivers=bool(drivers and drivers.count))
     weights = traffic_weights(series.volume)[cause, effect]
     pairs = max(int(series.tested_pairs().sum()), 1)
     q = q_values(np.minimum(tests.p / weights, 1), pairs)
@@ -56,7 +54,7 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
         negative_effect=(strength <= 0) | ((strength < -values.min(axis=0, initial=1)) & (q > settings.fdr)),
         day_clustered_test=tests.p > 0.05,
         false_discovery_rate=q > settings.fdr,
-        too_weak=is_too_weak(series, cause, effect, t_statistic(tests.evidence), series.days),
+        too_weak=is_too_weak(series, cause, effect, tests.t, series.days),
         shared_cause=tests.is_simultaneous,
     )
     if drivers is not None:
@@ -67,7 +65,7 @@ def discover(series: Series, settings: NetworkSettings) -> Discovery:
     is_edge = dropped_by.is_null().to_numpy()
     allowed_p = settings.fdr * (q <= settings.fdr).sum() / pairs * weights * tests.share
     table = pair_table(cause, effect, lag, strength, tests.p, q, dropped_by)
-    return Discovery(table, tests.evidence[is_edge], t_for(allowed_p[is_edge], series.days))
+    return Discovery(table, tests.evidence_of(is_edge), t_for(allowed_p[is_edge], series.days))
 
 
 def without_shared_causes(series: Series, max_lag: int) -> tuple[np.ndarray, Drivers | None]:
@@ -137,56 +135,6 @@ def _needed(chosen: list[int], columns: list[np.ndarray], target: np.ndarray) ->
             break
         del chosen[t.argmin()]
     return chosen
-
-
-@dataclass(frozen=True)
-class _DayTests:
-    p: np.ndarray
-    share: np.ndarray  # The part of a pair's error budget that its deciding statistic had.
-    evidence: np.ndarray
-    is_simultaneous: np.ndarray
-
-
-def _test_by_day(
-    series: Series, shocks: Residuals, cause: np.ndarray, effect: np.ndarray, max_lag: int, has_drivers: bool
-) -> _DayTests:
-    """One test a pair: a t-test on daily sums of the product of both residuals, at its best lag or over all lags."""
-    days, day = series.days, series.day
-    padded = np.zeros((series.count, max_lag + days * day), dtype=np.float32)
-    padded[:, max_lag:] = shocks.values.T
-    # Days × (series and lag) × steps of the day.
-    windows = np.stack([padded[:, max_lag - lag :][:, : days * day] for lag in range(max_lag + 1)], axis=1)
-    windows = np.ascontiguousarray(windows.reshape(-1, days, day).transpose(1, 0, 2))
-    targets = shocks.values.astype(np.float32).reshape(days, day, series.count)
-    profiles = series.lag_profiles(max_lag)[:, cause, effect].T
-    fading = _WEATHER_MEMORY ** (np.arange(1, max_lag + 1) * 24 / day)
-    shares = np.array([0.8] + [0.2 / max_lag] * max_lag if series.is_airports else [0.2] + [0.8 / max_lag] * max_lag)
-    t, evidence = np.zeros((len(cause), max_lag + 1)), np.zeros((len(cause), days), dtype=np.float32)
-    is_simultaneous = np.zeros(len(cause), dtype=bool)
-    group = max(1, 20_000_000 // (days * len(windows[0])))
-    for first in range(0, series.count, group):
-        sums = (windows @ targets[:, :, first : first + group]).reshape(days, series.count, max_lag + 1, -1)
-        rows = np.flatnonzero((effect >= first) & (effect < first + group))
-        daily = sums[:, cause[rows], :, effect[rows] - first]  # Pairs × days × lags.
-        for position, row in enumerate(rows):
-            if (target := shocks.without_cause.get((cause[row], effect[row]))) is not None:
-                lags = windows[:, cause[row] * (max_lag + 1) : (cause[row] + 1) * (max_lag + 1)]
-                daily[position] = np.einsum("dls,ds->dl", lags, target.reshape(days, day))
-        everyone = np.arange(len(rows))
-        same_step, lagged_sum = daily[:, :, 0].copy(), np.einsum("pdl,pl->pd", daily[:, :, 1:], profiles[rows])
-        # Weather that two airports share ties them within the hour, and then fades. A link has to show beyond that.
-        beyond = lagged_sum - same_step * (profiles[rows] @ fading)[:, None]
-        is_simultaneous[rows] = (t_statistic(same_step) > 3) & (t_statistic(beyond) < t_for(np.array(0.05), days))
-        daily[:, :, 0] = lagged_sum
-        t[rows] = t_statistic(daily, axis=1)
-        evidence[rows] = daily[everyone, :, (t[rows] - t_for(1e-4 * shares, days)).argmax(axis=1)]
-    deciding = (t - t_for(1e-4 * shares, days)).argmax(axis=1)
-    if has_drivers and len(t) >= 30:
-        # Estimated drivers leave a trace in every pair, so a link must stand out from the common run of them.
-        centre = np.maximum(np.median(t[:, 1:]), 0)
-        t = (t - centre) / max(np.median(np.abs(t[:, 1:] - centre)) / 0.6745, 1)
-    p = upper_tail(t[np.arange(len(t)), deciding], days) / shares[deciding]
-    return _DayTests(np.minimum(p, 1), shares[deciding], evidence, is_simultaneous & series.is_airports)
 
 
 def discover_as_published(series: Series, settings: NetworkSettings, gram: LaggedGram | None = None) -> Discovery:

@@ -1,7 +1,10 @@
 """Series on one regular time axis, and the anomalies that discovery works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import batched
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,7 +21,7 @@ _LEAST_OBSERVED_STEPS = 50
 _SEASON_DAYS = 21
 _LONGEST_GAP_DAYS = 7
 _ROWS_THAT_SHOW_A_COPY = 20_000
-_MOST_CELLS = 200_000_000
+_MOST_CELLS, _CELLS_AT_ONCE = 200_000_000, 4_000_000
 # Only a centre and a width for weighing lags. The learned turn times come from tail numbers, which discovery must not see.
 _USUAL_TURN_MIN, _LAG_SPREAD_MIN = 45, 70
 _FLIGHTS_FOR_HALF_WEIGHT = 3
@@ -102,24 +105,33 @@ class Series:
 
     def shifted(self, days: np.ndarray) -> Series:
         """Each series moved round by its own number of whole days."""
-        rows = (np.arange(len(self.values))[:, None] - days * self.day) % len(self.values)
-        columns = np.arange(self.count)
+
+        def moved(array: np.ndarray) -> np.ndarray:
+            result = np.empty_like(array)
+            for column, by in enumerate(days):
+                result[:, column] = np.roll(array[:, column], by * self.day, axis=0)
+            return result
+
         arrays = ("values", "scores", "anomalies", "weights", "flights", "weather")
-        return replace(self, **{n: getattr(self, n)[rows, columns] for n in arrays if getattr(self, n) is not None})
+        changes: dict[str, Any] = {name: moved(array) for name in arrays if (array := getattr(self, name)) is not None}
+        return replace(self, **changes)
 
 
 def airport_series(
     slots: pl.DataFrame, step_min: int, weather: pl.DataFrame | None = None, places: pl.DataFrame | None = None
 ) -> Series:
     """From rows of `name`, `time` (UTC), `local_time`, `value` and `flights`, of hourly weather by airport, and of its place."""
-    slots = slots.with_columns(
-        weight=(pl.col("flights") / (pl.col("flights") + _FLIGHTS_FOR_HALF_WEIGHT)).sqrt(),
-        phase=pl.col("local_time").dt.hour(),
-    )
     first = slots["time"].min() or datetime(2000, 1, 1)
     assert isinstance(first, datetime)
     start = datetime.combine((first - _DAY_START).date(), datetime.min.time()) + _DAY_START
-    slots = slots.with_columns(step=(pl.col("time") - start).dt.total_minutes() // step_min)
+    slots = slots.select(
+        "name",
+        "value",
+        "flights",
+        weight=(pl.col("flights") / (pl.col("flights") + _FLIGHTS_FOR_HALF_WEIGHT)).sqrt(),
+        phase=pl.col("local_time").dt.hour(),
+        step=((pl.col("time") - start).dt.total_minutes() // step_min).cast(pl.Int32),
+    )
     series = _gridded(slots, 1440 // step_min, start, step_min, is_airports=True)
     if places is not None:
         places = pl.DataFrame({"airport": series.names}, {"airport": pl.String}).join(
@@ -161,39 +173,41 @@ def _copies(wide: pl.DataFrame) -> dict[str, str]:
 
 def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: float | None, is_airports: bool) -> Series:
     value, alike = pl.col("value"), ("name", "phase")
-    offered = rows["name"].n_unique()
-    rows = rows.drop_nulls("value").filter(
-        pl.len().over("name") >= _LEAST_OBSERVED_STEPS, (value.max() > value.min()).over("name")
-    )
-    names = sorted(rows["name"].unique())
-    day_of, within = np.divmod(rows["step"].to_numpy(), day)
-    calendar = np.arange(day_of.max(initial=0) + 2)
+    offered = rows.group_by("name").agg(is_used=(value.count() >= _LEAST_OBSERVED_STEPS) & (value.max() > value.min()))
+    names = sorted(offered.filter("is_used")["name"])
+
+    def of(chosen: Sequence[str]) -> pl.LazyFrame:
+        return rows.lazy().filter(value.is_not_null(), pl.col("name").is_in(chosen))
+
+    observed_days = of(names).select((pl.col("step") // day).unique()).collect().to_series().to_numpy()
+    calendar = np.arange(observed_days.max(initial=0) + 2)
     if day > 1 and day * (step_min or 0) == 1440:
-        calendar = _without_long_gaps(calendar, day_of)
+        calendar = _without_long_gaps(calendar, observed_days)
     steps = (len(calendar) - 1) * day
     if steps * len(names) > _MOST_CELLS:
         raise UnusableInput(
             f"{len(names):,} series over {steps:,} steps is past the limit of {_MOST_CELLS:,} values. "
             "Choose a period with --from and --to."
         )
-    ranks = rows.select(((value.rank() - 0.5) / pl.len()).over(alike)).to_series()
-    rows = rows.with_columns(score=ndtri(ranks.to_numpy())).with_columns(
-        # Ties, such as hours without delay, leave the scores off centre.
-        score=(pl.col("score") - pl.col("score").mean().over(alike)) * pl.col("weight"),
-        anomaly=value - value.mean().over(alike),
-    )
-    cells = (
-        np.searchsorted(calendar, day_of) * day + within,
-        rows["name"].cast(pl.Enum(names)).to_physical().to_numpy(),
-    )
-
-    def grid(column: str, empty: float = 0) -> np.ndarray:
-        array = np.full((steps, len(names)), empty, dtype=float, order="F")
-        array[cells] = rows[column].to_numpy()
-        return array
-
-    arrays = grid("value", np.nan), grid("score"), grid("anomaly"), grid("weight"), grid("flights")
-    series = Series(names, *arrays, day, start, step_min, is_airports, offered - len(names), calendar)
+    grids = {
+        column: np.full((steps, len(names)), np.nan if column == "value" else 0.0, order="F")
+        for column in ("value", "score", "anomaly", "weight", "flights")
+    }
+    for chosen in batched(names, max(_CELLS_AT_ONCE // max(steps, 1), 1), strict=False):
+        part = of(chosen).collect()
+        ranks = part.select(((value.rank() - 0.5) / pl.len()).over(alike)).to_series()
+        part = part.with_columns(score=ndtri(ranks.to_numpy())).with_columns(
+            # Ties, such as hours without delay, leave the scores off centre.
+            score=(pl.col("score") - pl.col("score").mean().over(alike)) * pl.col("weight"),
+            anomaly=value - value.mean().over(alike),
+        )
+        day_of, within = np.divmod(part["step"].to_numpy(), day)
+        places = np.searchsorted(calendar, day_of) * day + within
+        columns = part["name"].cast(pl.Enum(names)).to_physical().to_numpy()
+        for column, grid in grids.items():
+            grid[places, columns] = part[column].to_numpy()
+    arrays = grids["value"], grids["score"], grids["anomaly"], grids["weight"], grids["flights"]
+    series = Series(names, *arrays, day, start, step_min, is_airports, len(offered) - len(names), calendar)
     return _without_seasons(series) if is_airports else series
 
 
@@ -234,10 +248,10 @@ def _weather(series: Series, hourly: pl.DataFrame) -> np.ndarray:
         .filter(pl.col("name").is_in(series.names), pl.col("hour").is_between(0, hours - 1))
         .with_columns((pl.col(measures) - pl.col(measures).mean().over("name", pl.col("hour") % 24)).fill_null(0))
     )
-    array = np.zeros((hours, series.count, len(measures)), dtype=np.float32)
+    array = np.zeros((series.count, len(measures), hours), dtype=np.float32)  # Each is read along its hours.
     columns = hourly["name"].cast(pl.Enum(series.names)).to_physical().to_numpy()
-    array[hourly["hour"].to_numpy(), columns] = hourly.select(measures).to_numpy()
-    return np.repeat(array, 60 // int(series.step_min), axis=0)
+    array[columns, :, hourly["hour"].to_numpy()] = hourly.select(measures).to_numpy()
+    return np.repeat(array, 60 // int(series.step_min), axis=2).transpose(2, 0, 1)
 
 
 def lagged(values: np.ndarray, lag: int) -> np.ndarray:
