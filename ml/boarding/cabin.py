@@ -46,9 +46,10 @@ def movements_to_sit(depth: int, middle_is_taken: bool, aisle_is_taken: bool) ->
 
 
 @compiled()
-def _complexity(taken: np.ndarray) -> int:
+def _complexity(window_is_taken: bool, middle_is_taken: bool, aisle_is_taken: bool) -> int:
     """The movements that a half row's empty seats would now cost, beyond sitting down."""
-    return sum([movements_to_sit(depth, taken[1], taken[2]) - 1 for depth in range(2) if not taken[depth]])
+    for_window = 0 if window_is_taken else movements_to_sit(0, middle_is_taken, aisle_is_taken) - 1
+    return for_window + (0 if middle_is_taken else movements_to_sit(1, middle_is_taken, aisle_is_taken) - 1)
 
 
 @compiled()
@@ -65,7 +66,7 @@ def board(seats: np.ndarray, at_door_s: np.ndarray, stowing_s: np.ndarray, seen:
             time = free_at[cell - 1] = max(time + _CELL_S, free_at[cell])
         time += stowing_s[passenger] + _MOVEMENT_S * movements_to_sit(depth, half_row[1], half_row[2])
         free_at[goal], end = time, max(end, time)
-        before, half_row[depth] = _complexity(half_row), True
+        before, half_row[depth] = _complexity(half_row[0], half_row[1], half_row[2]), True
         if entered < STEP_S * len(seen):
             seen[int(entered // STEP_S), 0] += 1
         if time < STEP_S * len(seen):
@@ -73,7 +74,7 @@ def board(seats: np.ndarray, at_door_s: np.ndarray, stowing_s: np.ndarray, seen:
             step[1] += 1
             step[2] += row >= ROWS // 2
             step[3] += depth == 0
-            step[4] += _complexity(half_row) - before
+            step[4] += _complexity(half_row[0], half_row[1], half_row[2]) - before
     return end
 
 

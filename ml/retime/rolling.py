@@ -13,8 +13,8 @@ from knockon.ml.compiling import compiled
 def as_scheduled(own: np.ndarray, made_up: np.ndarray, passes_on: np.ndarray, slack: np.ndarray) -> np.ndarray:
     """`ready` for drawn delays."""
     ready = np.full(own.shape, -np.inf, np.float32)
-    for leg in np.flatnonzero(passes_on):
-        for draw in range(own.shape[1]):
+    for leg in range(len(own)):
+        for draw in range(own.shape[1] if passes_on[leg] else 0):
             late = max(ready[leg - 1, draw], 0) + own[leg - 1, draw] - slack[leg]
             ready[leg, draw] = late - min(made_up[leg, draw], max(late, 0))
     return ready
@@ -35,10 +35,10 @@ def replay(ready: np.ndarray, added: np.ndarray) -> np.ndarray:
 def costs_of_changes(ready: np.ndarray, legs: np.ndarray, changes: np.ndarray) -> np.ndarray:
     """For each of these legs' row of changes: how its aircraft's inherited minutes move if that one turn gets so much more."""
     costs = np.zeros(changes.shape)
-    for row, leg in enumerate(legs):
+    for row in range(len(legs)):
         for draw in range(ready.shape[1]):
-            for column, added in enumerate(changes[row]):
-                later, change = leg, -added
+            for column in range(changes.shape[1]):
+                later, change = legs[row], -changes[row, column]
                 while later < len(ready):
                     before = ready[later, draw]
                     change = max(before + change, 0) - max(before, 0)
@@ -46,4 +46,6 @@ def costs_of_changes(ready: np.ndarray, legs: np.ndarray, changes: np.ndarray) -
                         break
                     costs[row, column] += change
                     later += 1
-    return costs / ready.shape[1]
+        for column in range(changes.shape[1]):  # An expression over arrays takes a second to compile.
+            costs[row, column] /= ready.shape[1]
+    return costs
