@@ -1,6 +1,6 @@
 """What the twin sees of an airport, for `twin` and for `optimize`."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from knockon.ml.twin.job import Twin
 from knockon.warehouse.errors import KnockonError
 
 _IN_PERIOD = "slot_start_utc between $first::date - 1 and $last::date + 2"
+_DAYS_A_PART = 400
 
 
 def read_slots(session: Session, airport: str, period: Period, slot_min: int | None = None) -> pl.DataFrame:
@@ -31,15 +32,26 @@ def read_slots(session: Session, airport: str, period: Period, slot_min: int | N
 def read_records(
     session: Session, airport: str, period: Period, upstream: list[str], slots: pl.DataFrame | None = None
 ) -> Records:
-    def read(query: str, code: str = airport) -> pl.DataFrame:
+    def read(query: str, code: str = airport, days: Period = period) -> pl.DataFrame:
         return session.query(
-            f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **period.bounds}, period
+            f"{query} where airport = $airport and {_IN_PERIOD}", {"airport": code, **days.bounds}, days
         )
 
+    def late_aircraft(days: pl.Series) -> pl.DataFrame:
+        """This view follows every aircraft of the network, which for all years at once outgrows DuckDB's memory."""
+        starts = days.unique().sort().gather_every(_DAYS_A_PART).slice(1).to_list()
+        parts: list[pl.DataFrame] = []
+        for first, end in zip([period.first, *starts], [*starts, None], strict=True):
+            rows = read("from marts.late_aircraft", days=Period(first, period.last).before(end and end + timedelta(1)))
+            rows = rows.filter(pl.col("slot_start_utc") >= first) if parts else rows
+            parts.append(rows.filter(pl.col("slot_start_utc") < end) if end else rows)
+        return pl.concat(parts)
+
     delays = "select airport, slot_start_utc, gate_out_delay_min, overdue_departures from marts.airport_slots"
+    slots = read_slots(session, airport, period) if slots is None else slots
     return Records(
-        read_slots(session, airport, period) if slots is None else slots,
-        read("from marts.late_aircraft"),
+        slots,
+        late_aircraft(slots["slot_start_utc"].dt.date()),
         read("from marts.taf_slots"),
         pl.concat(read(delays, code) for code in upstream or [""]),
     )

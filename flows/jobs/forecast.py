@@ -189,11 +189,9 @@ class Forecast(Job, Dated):
         settings = self.settings(session)
         days = session.query(f"select flight_date, count(*) as flights {_FLOWN} group by 1 order by 1", period.bounds)
         days = days.tail(settings.max_days)
-        listed = "list(distinct {0} order by {0}) filter ({0} is not null)".format
-        names = session.query(
-            f"select {listed('carrier')}, {listed('origin')}, {listed('dest')} {_FLOWN}", period.bounds
-        )
-        carriers, origins, dests = (each or [] for each in names.row(0))
+        recent = Period(min(days["flight_date"], default=None), period.last)
+        routes = session.query(f"select distinct carrier, origin, dest {_FLOWN}", recent.bounds)
+        carriers, origins, dests = (column.drop_nulls().unique().sort().to_list() for column in routes)
 
         def read(first: date, last: date) -> Records:
             records = read_for_training(session, first, last)
