@@ -43,13 +43,16 @@ class Warehouse:
     def __init__(self, connection: DuckDBPyConnection, scope: Scope) -> None:
         self._connection, self.scope = connection, scope
         self.texts: dict[str, Any] = dict(vars(scope))  # What every query can name.
+        self._answers: dict[str, tuple[list[str], list[tuple[Any, ...]]]] = {}
 
     def rows(self, sql: str, **texts: object) -> Rows:
         """`{name}` becomes a literal, so that the query can be shown, and run, as it stands."""
         literals = {name: ConstantExpression(text) for name, text in (self.texts | texts).items()}
-        result = self._connection.execute(sql := dedent(sql).strip().format(**literals) + ";")
-        names = [column[0] for column in result.description or ()]
-        return Rows(sql, [dict(zip(names, row, strict=True)) for row in result.fetchall()])
+        if (sql := dedent(sql).strip().format(**literals) + ";") not in self._answers:
+            result = self._connection.execute(sql)
+            self._answers[sql] = [column[0] for column in result.description or ()], result.fetchall()
+        names, rows = self._answers[sql]
+        return Rows(sql, [dict(zip(names, row, strict=True)) for row in rows])
 
     def one(self, sql: str, **texts: object) -> Row:
         return next(iter(self.rows(sql, **texts).values), {})
