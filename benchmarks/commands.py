@@ -8,6 +8,7 @@ The files and workspaces stay in FOLDER, and take 25 GB. Peers run at the size o
 
 import argparse
 import calendar
+import re
 import shutil
 import sys
 import time
@@ -56,16 +57,22 @@ class Call:
     def arguments(self, inputs: dict[str, list[Path]]) -> list[object]:
         return [] if self.argument is None else list(inputs.get(self.argument, [self.argument]))
 
+    def given(self, inputs: dict[str, list[Path]]) -> dict[str, object]:
+        return self.options | ({"out": inputs["simulated"][0]} if "out" in self.options else {})
+
     def words(self, inputs: dict[str, list[Path]]) -> list[object]:
         flags = [
             {True: f"--{name}", False: f"--no-{name}"}[value] if isinstance(value, bool) else f"--{name}={value}"
-            for name, value in ((name.strip("_").replace("_", "-"), value) for name, value in self.options.items())
+            for name, value in (
+                (name.strip("_").replace("_", "-"), value) for name, value in self.given(inputs).items()
+            )
         ]
         return [*self.command.split(), *self.arguments(inputs), *flags]
 
 
 ATL, DECEMBER = {"airport": "ATL"}, {"from_": f"{LAST_YEAR}-12-01", "to": f"{LAST_YEAR}-12-31"}
 CALLS = {
+    "simulate network": Call("simulate network", options={"out": "simulated"}),
     "load --dry-run": Call("load", "month", {"dry_run": True}, is_new=True),
     "load": Call("load", "flights", peer=peers.LOAD),
     "load weather": Call("load", "weather"),
@@ -120,7 +127,7 @@ def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None
         shutil.rmtree(workspace, ignore_errors=True)
 
     def within(workspace: Path) -> dict[str, list[Path]]:
-        return inputs | {"parquet": [workspace / "parquet"]}
+        return inputs | {name: [workspace / name] for name in ("parquet", "simulated")}
 
     for label in chosen:
         call, beside = CALLS[label], {"api": "", "other": "", "peer": ""}
@@ -128,7 +135,7 @@ def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None
         if options.api:
             start = time.perf_counter()
             getattr(open_workspace(python), call.command.replace(" ", "_"))(
-                *call.arguments(within(python)), **call.options
+                *call.arguments(within(python)), **call.given(within(python))
             )
             beside["api"] = f"{time.perf_counter() - start:.2f} s"
         if options.other and not call.is_new:
@@ -136,9 +143,10 @@ def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None
         if name == "year" and call.peer:
             seconds = measure(sys.executable, "-c", call.peer.program, ours, *inputs["flights"]).seconds
             beside["peer"] = f"{seconds:.1f} s, {call.peer.name} ({cost.seconds / seconds:.1f}×)"
-        rows.append((label, cost, *beside.values()))
+        copying = re.search(r"Copying the warehouse .* took (\S+ s)", cost.output)
+        rows.append((label, cost, copying[1] if copying else "", *beside.values()))
         print(name, *rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    print_table((name, "Command", "Python", "Other release", "Peer"), rows)
+    print_table((name, "Command", "Of that, copying", "Python", "Other release", "Peer"), rows)
 
 
 def main() -> None:

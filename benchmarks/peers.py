@@ -32,12 +32,12 @@ prefect.flow(lambda: None, name='empty')()
 """,
 )
 TIGRAMITE = Peer(
-    "tigramite on 20 airports",
+    "tigramite on 40 airports",
     _OPEN
     + """
 from tigramite import data_processing, pcmci
 from tigramite.independence_tests.parcorr import ParCorr
-busiest = 'from marts.airports order by departures desc limit 20'
+busiest = 'from marts.airports order by departures desc limit 40'
 slots = warehouse.sql(f'from marts.delay_series semi join ({busiest}) using (airport)').pl()
 wide = slots.pivot('airport', index='slot_start_utc', values='mean_delay_min').sort('slot_start_utc')
 values = wide.upsample('slot_start_utc', every='1h').drop('slot_start_utc').fill_null(0).to_numpy()
