@@ -226,8 +226,8 @@ class Network(PaperJob):
             from knockon.flows.inputs.series import read_series
             from knockon.ml.network.job import find_and_compare, find_network
 
-            series = read_series(session, period, self.delay, self.as_published)
             rest = settings, self._recipe(), session.query(_ROUTES, finished_days(session, period).bounds), say
+            series = read_series(session, period, self.delay, self.as_published)
             if self.compare:
                 other = read_series(session, self._other_period, self.delay, self.as_published)
                 return partial(find_and_compare, other, series, *rest)

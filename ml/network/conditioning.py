@@ -18,6 +18,7 @@ Parent = tuple[int, int]  # A series and a lag.
 @dataclass
 class Residuals:
     values: np.ndarray
+    # These two are for finding drivers, and stay 0 for airports.
     with_shared: np.ndarray  # Only the parents are taken out.
     with_present: np.ndarray  # All is taken out but the drivers' present.
     slopes: dict[tuple[int, int], float] = field(default_factory=dict)  # For (cause, effect), summed over the lags.
@@ -43,8 +44,7 @@ def residuals(
     padded[:, max_lag:] = values.T
     total = padded.sum(axis=0)
     estimates = None if drivers is None else drivers.shocks @ drivers.loadings
-    empty = np.zeros((steps, count), order="F")
-    result = Residuals(empty, empty.copy("F"), empty.copy("F"))
+    result = Residuals(*(np.zeros((steps, count), order="F") for _ in range(3)))
     is_few = series.is_airports and count < FEW_AIRPORTS
     # Where the mean's past would hide a cause, only its present is taken out until that cause can be left out of it.
     mean_lags = range((1 if is_few else max_lag + 1) if series.is_airports else 0)
@@ -70,10 +70,11 @@ def residuals(
         weights, target = series.weights[rows - max_lag, effect], padded[effect, rows]
         fit = _Regression(columns + mean, weights, target)
         result.values[rows - max_lag, effect], coefficients = fit.residual()
-        result.with_shared[rows - max_lag, effect] = target - coefficients[: len(links)] @ fit.design[: len(links)]
-        result.with_present[rows - max_lag, effect] = (
-            result.values[rows - max_lag, effect] + coefficients[present] @ fit.design[present]
-        )
+        if not series.is_airports:
+            result.with_shared[rows - max_lag, effect] = target - coefficients[: len(links)] @ fit.design[: len(links)]
+            result.with_present[rows - max_lag, effect] = (
+                result.values[rows - max_lag, effect] + coefficients[present] @ fit.design[present]
+            )
         for (cause, _), slope in zip(links, coefficients, strict=False):
             result.slopes[cause, effect] = result.slopes.get((cause, effect), 0) + slope
         if not leave_out_causes:
