@@ -89,7 +89,8 @@ class Plan:
         for stage in stages:
             with self._working(stage):
                 is_small = not is_whole and _count_days(stage) <= _FEW_DAYS
-                self._run([model.name for model in (*tables, *judges.values())], is_small)
+                due = [model for model in tables if self._is_due(model, stage is stages[0], stage is stages[-1])]
+                self._run([model.name for model in (*due, *judges.values())], is_small)
                 for source, model in judges.items():
                     self._write_ledger(source, model)
         rebuilt = {model.name for model in tables}
@@ -97,6 +98,21 @@ class Plan:
             if changed is None or source.table in changed or (source.mart and source.mart.table in rebuilt):
                 self._write_coverage(source)
         return {model.name: None if is_whole else _rewritten_days(model, stages) for model in affected}
+
+    def _is_due(self, model: Model, is_first: bool, is_last: bool) -> bool:
+        """A table that is not built by day reads all days, so it is built no more often than its stages need."""
+        if model.day_column:
+            return True
+        if not any(each.day_column for each in self._ancestors(model)):
+            return is_first
+        return is_last or any(each.day_column and model in self._ancestors(each) for each in self._models.values())
+
+    def _ancestors(self, model: Model) -> list[Model]:
+        names = set(model.parents)
+        for each in reversed(self._models.values()):
+            if each.name in names:
+                names.update(each.parents)
+        return [self._models[name] for name in names]
 
     def _count_flights(self) -> int:
         return self._connection.execute("select count(*) from raw.flights").fetchall()[0][0]
