@@ -1,7 +1,7 @@
 """Scores a forecaster on its test days, and turns forecasts into rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
@@ -21,7 +21,7 @@ class Forecasts:
     samples: Samples
     predicted: dict[str, np.ndarray]
     bounds: np.ndarray  # The default's.
-    validation: Samples | None = None  # Those before the test days.
+    validation_errors: dict[str, np.ndarray] = field(default_factory=dict)  # Each model's, as horizons × measures.
 
     def rows(self, timeline: Timeline, split: str, chosen: np.ndarray, models: list[str] | None = None) -> pl.DataFrame:
         """A row for each model and each chosen sample, horizon and measure. `member` and `measure` are indices."""
@@ -61,11 +61,15 @@ def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, timeli
         "validation_quantiles": intervals.recent_quantiles(later, misses, test_start, step_min).tolist(),
         "quantiles": intervals.recent_quantiles(later, misses, end + 10**6, step_min).tolist(),
     }
+    before_test = np.where(later.slots()[..., None] < test_start, later.target, np.nan)
     return Forecasts(
         later.take(is_test),
         {name: values[is_test] for name, values in predicted.items()},
         bounds,
-        later.between(0, test_start),
+        {
+            name: np.ma.masked_invalid(np.abs(values - before_test)).mean(axis=0).filled(np.nan)
+            for name, values in predicted.items()
+        },
     )
 
 
@@ -98,10 +102,7 @@ def describe_default(
 ) -> None:
     """What is served, and the errors on validation days that chose it. Without `measures` there is one, with no name."""
     result.find("default", blend=forecaster.blends[0], coverage=coverage)
-    validation = test.validation
-    assert validation is not None
-    for model, predicted in forecaster.predict(validation).items():
-        errors = np.ma.masked_invalid(np.abs(predicted - validation.target)).mean(axis=0).filled(np.nan)
+    for model, errors in test.validation_errors.items():
         for (horizon, measure), error in np.ndenumerate(errors):
             part = " ".join([*measures[measure : measure + 1], f"{(horizon + 1) * step_min} min"])
             result.measure(model, "validation", part, mae_min=error)

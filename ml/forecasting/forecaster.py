@@ -62,8 +62,11 @@ class Forecaster:
 
         A baseline ignores a what-if. Given the `unchanged` samples, it moves by as much as the learned models do.
         """
-        found = self._learned(samples)
-        response = found[DEFAULT] - self._learned(unchanged)[DEFAULT] if unchanged else np.zeros(samples.usual.shape)
+        found = self.learned(samples)
+        return self.served(found, self._blended(found) - self._blended(self.learned(unchanged)) if unchanged else 0)
+
+    def served(self, learned: dict[str, np.ndarray], response: np.ndarray | float = 0) -> dict[str, np.ndarray]:
+        found = learned | ({DEFAULT: self._blended(learned)} if self.blends else {})
         for horizon, measure, baseline in self.fallbacks:
             found[DEFAULT][:, horizon, measure] = (found[baseline] + response)[:, horizon, measure]
         return {name: np.maximum(values, self.scales["least"]) for name, values in found.items()}
@@ -79,7 +82,7 @@ class Forecaster:
         )
         return needed.predict(samples)[DEFAULT][..., measure]
 
-    def _learned(self, samples: Samples) -> dict[str, np.ndarray]:
+    def learned(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs, scale = self.inputs(samples), np.array(self.scales["target"])
         last = np.broadcast_to(samples.last[:, None], samples.usual.shape)
         found = {kind: samples.usual + _run(network, inputs)[0] * scale for kind, network in self.networks.items()}
@@ -87,10 +90,10 @@ class Forecaster:
             rows = self._flat(samples, np.ones(samples.usual.shape[:2], dtype=bool))
             changes = np.stack([tree.predict(rows) for tree in self.trees], axis=1)
             found[LIGHTGBM] = samples.usual + changes.reshape(*samples.usual.shape[:2], len(self.trees))
-        found |= {USUAL: samples.usual, LAST: np.where(np.isnan(last), samples.usual, last)}
-        if self.blends:
-            found[DEFAULT] = np.stack([_blend(found, blend)[..., m] for m, blend in enumerate(self.blends)], axis=2)
-        return found
+        return found | {USUAL: samples.usual, LAST: np.where(np.isnan(last), samples.usual, last)}
+
+    def _blended(self, learned: dict[str, np.ndarray]) -> np.ndarray:
+        return np.stack([_blend(learned, blend)[..., m] for m, blend in enumerate(self.blends)], axis=2)
 
     def class_chances(self, samples: Samples) -> dict[str, np.ndarray]:
         inputs = self.inputs(samples)
@@ -183,8 +186,9 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
         if trees:
             say("Training LightGBM")
         forecaster.trees = [tree.result() for tree in trees]
-    forecaster.blends = _choose_blends(forecaster.predict(validation), validation.target, plan)
-    forecaster.fallbacks = _lost_to_baselines(forecaster.predict(validation), validation.target)
+    learned = forecaster.learned(validation)
+    forecaster.blends = _choose_blends(forecaster.served(learned), validation.target, plan)
+    forecaster.fallbacks = _lost_to_baselines(forecaster.served(learned), validation.target)
     return forecaster
 
 
