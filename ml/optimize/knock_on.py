@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from knockon.ml.retime.rolling import as_scheduled, costs_of_changes
+from knockon.ml.retime.inheriting import as_scheduled
 
 _DRAWS = 400
 
@@ -16,7 +16,10 @@ def knock_on_min(
         return np.zeros(0)
     # Each flight starts a line of legs, which ends where its aircraft's turns do.
     legs = flights.select(pl.concat_list(pl.lit(None, pl.Int64), "later_slacks_min").explode()).to_series()
-    slack, starts = legs.fill_null(0).to_numpy().astype(float), np.arange(0, len(legs), len(legs) // len(flights))
+    slack, length = legs.fill_null(0).to_numpy().astype(float), len(legs) // len(flights)
     own = random.choice(own_delays_min if len(own_delays_min) else [0], (len(legs), _DRAWS)).astype(np.float32)
-    ready = as_scheduled(own, np.zeros_like(own), legs.is_not_null().to_numpy().copy(), slack)
-    return costs_of_changes(ready, starts + 1, np.full((len(flights), 1), -shift_min))[:, 0]
+    before, after = (
+        as_scheduled(own, np.zeros_like(own), legs.is_not_null().to_numpy(), each).clip(0)
+        for each in (slack, slack - shift_min * (np.arange(len(legs)) % length == 1))
+    )
+    return (after - before).mean(axis=1, dtype=float).reshape(-1, length).sum(axis=1)

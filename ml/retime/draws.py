@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from knockon.ml.forecast.legs import LATE_MIN
-from knockon.ml.retime.rolling import as_scheduled, replay
+from knockon.ml.retime.inheriting import as_scheduled
+from knockon.ml.retime.rolling import replay
 from knockon.ml.retime.schedule import Legs
 
 Pools = tuple[list[str], ...]  # From the narrowest to the widest.

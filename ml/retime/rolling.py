@@ -1,23 +1,8 @@
-"""Passes delay along the aircraft, on a schedule whose turns have changed.
-
-Each leg lies right after its inbound one. `ready` is legs × draws: the delay that a leg inherits or, below 0, the slack that it
-leaves unused. It is -inf where a leg cannot inherit.
-"""
+"""Passes delay along the aircraft, on a schedule whose turns have changed. `ready` is as `as_scheduled` gives it."""
 
 import numpy as np
 
 from knockon.ml.compiling import compiled
-
-
-@compiled()
-def as_scheduled(own: np.ndarray, made_up: np.ndarray, passes_on: np.ndarray, slack: np.ndarray) -> np.ndarray:
-    """`ready` for drawn delays."""
-    ready = np.full(own.shape, -np.inf, np.float32)
-    for leg in range(len(own)):
-        for draw in range(own.shape[1] if passes_on[leg] else 0):
-            late = max(ready[leg - 1, draw], 0) + own[leg - 1, draw] - slack[leg]
-            ready[leg, draw] = late - min(made_up[leg, draw], max(late, 0))
-    return ready
 
 
 @compiled()
