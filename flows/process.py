@@ -25,7 +25,7 @@ def _reuse_memory() -> None:
     import ctypes
 
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_TOP_PAD, 64 << 20)
+        mallopt(_M_TOP_PAD, 16 << 20)
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 

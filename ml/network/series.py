@@ -64,7 +64,7 @@ class Series:
 
     @property
     def volume(self) -> np.ndarray:
-        return self.flights.sum(axis=0)
+        return self.flights.sum(axis=0, dtype=float)
 
     @property
     def has_days(self) -> bool:
@@ -189,10 +189,9 @@ def _gridded(rows: pl.DataFrame, day: int, start: datetime | None, step_min: flo
             f"{len(names):,} series over {steps:,} steps is past the limit of {_MOST_CELLS:,} values. "
             "Choose a period with --from and --to."
         )
-    grids = {
-        column: np.full((steps, len(names)), np.nan if column == "value" else 0.0, order="F")
-        for column in ("value", "score", "anomaly", "weight", "flights")
-    }
+    kinds = {"value": float, "score": float, "anomaly": np.float32, "weight": float, "flights": np.float32}
+    grids = {column: np.zeros((steps, len(names)), kind, order="F") for column, kind in kinds.items()}
+    grids["value"][:] = np.nan
     for chosen in batched(names, max(_CELLS_AT_ONCE // max(steps, 1), 1), strict=False):
         part = of(chosen).collect()
         ranks = part.select(((value.rank() - 0.5) / pl.len()).over(alike)).to_series()
