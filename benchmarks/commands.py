@@ -1,9 +1,11 @@
 """Times every command, end to end, on simulated flights of three sizes, with its peak memory.
 
-python benchmarks/commands.py FOLDER [--size small|year|decade]... [--only WORDS]... [--skip WORDS]... [--other KNOCKON] [--api]
+python benchmarks/commands.py FOLDER [--size small|year|decade]... [--only WORDS]... [--skip WORDS]...
+    [--other KNOCKON] [--api] [--peers]
 
 --other times another release's command beside each. --api also times the same calls in one Python process.
-The files and workspaces stay in FOLDER, and take 25 GB. Peers run at the size of a year; a decade's limit is ten times that.
+--peers times each one's peer at the size of a year; a decade's limit is ten times that.
+The files and workspaces stay in FOLDER. A decade's take 35 GB, and each further workspace 15 GB.
 """
 
 import argparse
@@ -140,7 +142,7 @@ def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None
             beside["api"] = f"{time.perf_counter() - start:.2f} s"
         if options.other and not call.is_new:
             beside["other"] = str(measure(options.other, "-w", theirs, *call.words(within(theirs))))
-        if name == "year" and call.peer:
+        if name == "year" and call.peer and options.peers:
             seconds = measure(sys.executable, "-c", call.peer.program, ours, *inputs["flights"]).seconds
             beside["peer"] = f"{seconds:.1f} s, {call.peer.name} ({cost.seconds / seconds:.1f}×)"
         copying = re.search(r"Copying the warehouse .* took (\S+ s)", cost.output)
@@ -157,6 +159,7 @@ def main() -> None:
     parser.add_argument("--skip", action="append", choices=CALLS, default=[])
     parser.add_argument("--other", type=Path)
     parser.add_argument("--api", action="store_true")
+    parser.add_argument("--peers", action="store_true")
     options = parser.parse_args()
     for name in options.size or SIZES:
         time_size(name, [label for label in options.only or CALLS if label not in options.skip], options)
