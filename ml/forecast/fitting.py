@@ -16,7 +16,7 @@ from knockon.ml.forecast.model import Model, Names, least_own, own_delays, plain
 from knockon.ml.forecast.network import Network, batches, forward, squeezed
 from knockon.ml.forecast.rolling import by_rule
 from knockon.ml.forecast.table import EVENTS
-from knockon.ml.forecasting.training import Tensors, train
+from knockon.ml.forecasting.training import Tensors, drawing, train
 from knockon.ml.parallel import in_parallel
 
 _NAME_SIZE = 8
@@ -163,8 +163,9 @@ def _fit(
         return weights
 
     def loss(weights: torch.nn.Module, batch: Tensors) -> torch.Tensor:
-        codes = batch[1] * (torch.rand(batch[1].shape, device=batch[1].device) > _UNNAMED)
-        first = int(torch.randint(len(noise) - len(codes), ()))  # To draw new noise would take as long as the step.
+        codes = batch[1] * (torch.rand(batch[1].shape, generator=drawing()) > _UNNAMED).to(batch[1].device)
+        # To draw new noise would take as long as the step.
+        first = int(torch.randint(len(noise) - len(codes), (), generator=drawing()))
         noisy = batch[0].float() + weights.get_buffer("noise")[first : first + len(codes)]
         return task.loss(forward(dict(weights.named_parameters()), noisy, codes, functional.silu), batch[2])
 

@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from knockon.ml.forecasting.networks import CLASS_EDGES_MIN, Network
 from knockon.ml.forecasting.samples import Samples
-from knockon.ml.forecasting.training import Tensors, train
-from knockon.ml.forecasting.trees import beside_torch, lightgbm
+from knockon.ml.forecasting.training import Tensors, train, train_together
+from knockon.ml.forecasting.trees import lightgbm
 
 DEFAULT, LIGHTGBM, USUAL, LAST = "default", "lightgbm", "hour_median", "persistence"
 _MOST_TREE_ROWS = 50_000
@@ -170,22 +170,16 @@ def fit_forecaster(training: Samples, validation: Samples, plan: Plan, say: Call
             total += 0.2 * functional.cross_entropy(odds.movedim(3, 1), classes, ignore_index=-1, reduction="sum")
         return total / is_known.sum().clamp(min=1)
 
-    with beside_torch() as meanwhile:
-        measures = range(training.target.shape[2] * plan.has_trees)
-        trees = [meanwhile(partial(_boost, forecaster, training, validation, m, plan.seed)) for m in measures]
-        for number, kind in enumerate(plan.kinds):
-            say(f"Training {kind}")
-            forecaster.networks[kind] = train(
-                partial(Network, kind, **forecaster.shape),
-                loss,
-                *tensors,
-                epochs=plan.epochs,
-                seed=plan.seed * 100 + number,
-                batch=int(np.clip(len(training) // 32, 32, 256)),
-            )
-        if trees:
-            say("Training LightGBM")
-        forecaster.trees = [tree.result() for tree in trees]
+    fit = partial(train, epochs=plan.epochs, batch=int(np.clip(len(training) // 32, 32, 256)))
+    networks = [
+        partial(fit, partial(Network, kind, **forecaster.shape), loss, *tensors, seed=plan.seed * 100 + number)
+        for number, kind in enumerate(plan.kinds)
+    ]
+    measures = range(training.target.shape[2] if plan.has_trees else 0)
+    trees = [partial(_boost, forecaster, training, validation, measure, plan.seed) for measure in measures]
+    say(f"Training {', '.join(plan.kinds)}{' and LightGBM' * plan.has_trees}")
+    trained = train_together([*networks, *trees])
+    forecaster.networks, forecaster.trees = dict(zip(plan.kinds, trained, strict=False)), trained[len(networks) :]
     learned = forecaster.learned(validation)
     forecaster.blends = _choose_blends(forecaster.served(learned), validation.target, plan)
     forecaster.fallbacks = _lost_to_baselines(forecaster.served(learned), validation.target)
@@ -216,9 +210,7 @@ def _run(network: torch.nn.Module, inputs: list[torch.Tensor]) -> list[np.ndarra
     return [torch.cat(outputs).numpy() for outputs in zip(*parts, strict=True)]
 
 
-def _boost(
-    forecaster: Forecaster, training: Samples, validation: Samples, measure: int, seed: int, threads: int
-) -> lightgbm.Booster:
+def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measure: int, seed: int) -> lightgbm.Booster:
     def dataset(samples: Samples) -> lightgbm.Dataset:
         change = (samples.target - samples.usual)[..., measure]
         # A measure that the data lacks still gets a tree, so that every model has every column.
@@ -229,7 +221,7 @@ def _boost(
 
     stop = lightgbm.early_stopping(30, verbose=False)
     return lightgbm.train(
-        BOOSTING | {"seed": seed, "num_threads": threads},
+        BOOSTING | {"seed": seed, "num_threads": 1},
         dataset(training),
         500,
         valid_sets=[dataset(validation)],

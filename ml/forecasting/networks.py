@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+from knockon.ml.forecasting.training import Dropout
+
 # Lower ends, in minutes, of the classes of delay after the first.
 CLASS_EDGES_MIN = (5.0, 15.0, 30.0, 60.0)
 _FILTERS = 8
@@ -57,7 +59,7 @@ class Network(nn.Module):
     def __init__(self, kind: str, past: list[int], ahead: int, demands: int, measures: int, width: int) -> None:
         super().__init__()
         steps, inputs = past
-        self.encoder = nn.Sequential(_encoder(kind, steps, inputs, width), nn.Dropout(0.2))
+        self.encoder = nn.Sequential(_encoder(kind, steps, inputs, width), Dropout(0.2))
         self.from_past, self.from_ahead = nn.Linear(width + inputs, 64), nn.Linear(ahead, 64)
         self.parts = (1, demands, len(CLASS_EDGES_MIN) + 1)
         self.head = nn.Sequential(nn.SiLU(), nn.Linear(64, 48), nn.SiLU(), nn.Linear(48, measures * sum(self.parts)))

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from knockon.ml.forecasting.training import Tensors, train
+from knockon.ml.forecasting.training import Tensors, drawing, train
 
 _WIDTH, _EMBEDDING = 128, 8
 _MOST_EPOCHS, _MANY_ROWS = 12, 500_000
@@ -62,7 +62,7 @@ class TableNetwork(nn.Module):
     def forward(self, numbers: torch.Tensor, names: torch.Tensor) -> torch.Tensor:
         numbers = numbers.float()
         if self.training:
-            names = names * (torch.rand_like(names, dtype=torch.float) > _HIDDEN_SHARE)
+            names = names * (torch.rand(names.shape, generator=drawing()) > _HIDDEN_SHARE).to(names.device)
         known, embedded = numbers.nan_to_num(), self.names(names + self.starts).flatten(1)
         # The first view of a number tames its tail, and the second tells its common values apart.
         inputs = [known / (1 + known.abs() / 4), (2 * known).tanh(), numbers.isnan().float(), embedded]

@@ -1,6 +1,8 @@
 """The one torch training loop."""
 
 import copy
+import operator
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,13 +11,14 @@ import torch
 from torch.optim.adamw import adamw
 
 from knockon.ml.device import training_device
+from knockon.ml.parallel import in_parallel
 from knockon.ml.progress import tracked
 
 Tensors = Sequence[torch.Tensor]
 _FIXED: dict[str, Any] = {"beta2": 0.999, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
+_building, _own = threading.Lock(), threading.local()
 
 
-@torch.random.fork_rng(devices=[])  # The caller's own random numbers go on as they were.
 def train(
     build: Callable[[], torch.nn.Module],
     loss: Callable[[torch.nn.Module, Tensors], torch.Tensor],
@@ -29,16 +32,18 @@ def train(
     decay: float = 0.1,
 ) -> torch.nn.Module:
     """AdamW on one cycle of learning rates. Returns the weights of the epoch with the least validation loss, or the last."""
-    torch.manual_seed(seed)
     device = training_device()
-    model, count = build().to(device), len(training[0])
+    with _building, torch.random.fork_rng(devices=[]):  # The caller's own random numbers go on as they were.
+        torch.default_generator.manual_seed(seed)
+        model, count = build().to(device), len(training[0])
+        _own.generator = torch.default_generator.clone_state()
     training, validation = ([tensor.to(device) for tensor in tensors] for tensors in (training, validation or ()))
     optimiser = _AdamW(list(model.parameters()), decay)
     cycle = _one_cycle(rate, epochs * -(-count // batch) + 10)
     best, least = copy.deepcopy(model.state_dict()), float("inf")
     for _ in tracked(range(epochs), "Training", epochs):
         model.train()
-        for rows in torch.randperm(count).split(batch):
+        for rows in torch.randperm(count, generator=_own.generator).split(batch):
             optimiser.step(loss(model, [tensor[rows] for tensor in training]), *next(cycle))
         model.eval()
         with torch.no_grad():
@@ -47,6 +52,30 @@ def train(
     if validation:
         model.load_state_dict(best)
     return model.cpu()
+
+
+def train_together(trainings: Sequence[Callable[[], Any]]) -> list[Any]:
+    """A small model has little use for a second core, so each gets one."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return in_parallel(operator.call, trainings, "Training")
+    finally:
+        torch.set_num_threads(threads)
+
+
+def drawing() -> torch.Generator:
+    """For what a model draws while it trains. Those that train together would take turns at torch's own generator."""
+    return _own.generator
+
+
+class Dropout(torch.nn.Dropout):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return input
+        return input * torch.empty(input.shape).bernoulli_(1 - self.p, generator=drawing()).div_(1 - self.p).to(
+            input.device
+        )
 
 
 class _AdamW:

@@ -12,7 +12,8 @@ import torch
 from knockon.ml.forecasting.forecaster import BOOSTING, DEFAULT, LIGHTGBM, USUAL
 from knockon.ml.forecasting.samples import clock_inputs
 from knockon.ml.forecasting.tabular import Columns, TableNetwork, train_on_table
-from knockon.ml.forecasting.trees import beside_torch, lightgbm
+from knockon.ml.forecasting.training import train_together
+from knockon.ml.forecasting.trees import lightgbm
 from knockon.ml.results import JobResult
 from knockon.ml.scoring import errors
 
@@ -84,19 +85,14 @@ def train_pushbacks(
     change = rows["taxi_out_min"].to_numpy() - np.array(medians)[rows.select(_HOUR).to_series()]
     columns = Columns.of(rows.head(len(training)), [name for name in rows.columns if name not in _NOT_INPUTS])
     is_held_out = np.arange(len(rows)) >= len(training)
-    with beside_torch() as meanwhile:
-        trees = meanwhile(partial(_boost, columns, rows, change, is_held_out, seed))
-        network = train_on_table(
-            rows,
-            columns,
-            (change / _SCALE_MIN).astype(np.float32),
-            is_held_out,
-            outputs=3,
-            error=_pinball,
-            rows_seen=_FLIGHTS_SEEN,
-            seed=seed,
-        )
-        model = PushbackModel(network, trees.result(), medians, _unimpeded(unimpeded, training, starts[1]))
+    fit = partial(train_on_table, outputs=3, error=_pinball, rows_seen=_FLIGHTS_SEEN, seed=seed)
+    network, trees = train_together(
+        [
+            partial(fit, rows, columns, (change / _SCALE_MIN).astype(np.float32), is_held_out),
+            partial(_boost, columns, rows, change, is_held_out, seed),
+        ]
+    )
+    model = PushbackModel(network, trees, medians, _unimpeded(unimpeded, training, starts[1]))
     model = _chosen(result, model, validation)
     predicted, actual = model.predict(test), test["taxi_out_min"].to_numpy()
     result.add("taxi_flight_predictions", model.rows(test, predicted, "test"))
@@ -151,14 +147,14 @@ def _pinball(outputs: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
 
 
 def _boost(
-    columns: Columns, rows: pl.DataFrame, change: np.ndarray, is_held_out: np.ndarray, seed: int, threads: int
+    columns: Columns, rows: pl.DataFrame, change: np.ndarray, is_held_out: np.ndarray, seed: int
 ) -> lightgbm.Booster:
     inputs = np.hstack(columns.encoded(rows), dtype=np.float32)
     names = list(range(len(columns.numbers), inputs.shape[1]))
     training, validation = (
         lightgbm.Dataset(inputs[part], change[part], categorical_feature=names) for part in (~is_held_out, is_held_out)
     )
-    settings = BOOSTING | {"seed": seed, "learning_rate": 0.12, "num_threads": threads}
+    settings = BOOSTING | {"seed": seed, "learning_rate": 0.12, "num_threads": 1}
     return lightgbm.train(
         settings, training, 250, valid_sets=[validation], callbacks=[lightgbm.early_stopping(20, verbose=False)]
     )
