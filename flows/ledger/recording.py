@@ -48,7 +48,7 @@ def record_each(
         for (run, _), entry in zip(runs, entries, strict=True)
     ]
     if None in earlier:
-        session.draft.start_copying()  # Beside the work, so that storing its results need not wait.
+        session.draft.start_copying(has_time=True)  # Beside the work, so that storing its results need not wait.
     due = (_prepared(prepare) for (_, prepare), found in zip(runs, earlier, strict=True) if found is None)
     outcomes = iter(apply(_attempt, due))
     recorded = [

@@ -114,8 +114,8 @@ class Draft:
         """A folder of its own, in which nothing that still works on an earlier draft can write."""
         return self.workspace.private / "draft" / uuid.uuid4().hex / "warehouse.duckdb"
 
-    def start_copying(self) -> None:
-        """For a caller that is about to write, and has something else to do first."""
+    def start_copying(self, has_time: bool = False) -> None:
+        """For a caller that is about to write, and has something else to do first. With time, the copy is flushed too."""
         if self._copying is not None or self.path.exists():
             return
         published = self.workspace.published
@@ -125,7 +125,7 @@ class Draft:
             self._copied_from = stamp(published)
             if self._connection is None:  # Refuses a newer format, and a file that another program is writing to.
                 self.workspace.read().close()
-            self._copying = in_background(partial(shutil.copyfile, published, self.path.with_suffix(".copy")))
+            self._copying = in_background(partial(_copy, published, self.path.with_suffix(".copy"), has_time))
 
     def _copy_published(self) -> None:
         start = time.perf_counter()
@@ -149,6 +149,13 @@ def in_background[Outcome](work: Callable[[], Outcome]) -> Future[Outcome]:
 
     threading.Thread(target=run, daemon=True).start()
     return outcome
+
+
+def _copy(source: Path, target: Path, is_flushed: bool) -> Path:
+    shutil.copyfile(source, target)
+    if is_flushed:
+        _flush(target)
+    return target
 
 
 def _flush(path: Path) -> None:
