@@ -1,12 +1,9 @@
-"""A table to show, which Rich lays out."""
+"""A table to show, as text or HTML."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from html import escape
-from io import StringIO
-
-_RULE_UNDER_HEADINGS = "    \n    \n -  \n    \n    \n    \n    \n    \n"
 
 
 @dataclass(frozen=True)
@@ -22,18 +19,20 @@ class Table:
 
     def __str__(self) -> str:
         """At its full width, as a value that is wrapped or cut can be misread."""
-        from rich import box, console, table, text
+        from rich.cells import cell_len  # Its own tables take longer to import than a query takes to run.
 
-        shown = table.Table(box=box.Box(_RULE_UNDER_HEADINGS), show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        # Rich's time goes by the cell, so each column is one cell of many lines.
-        columns = ["\n".join(_one_line(row[index]) for row in self.cells) for index in range(len(self.headings))]
-        for heading, is_numeric in zip(self.headings, self.is_numeric, strict=True):
-            shown.add_column(text.Text(_one_line(heading)), justify="right" if is_numeric else "left", no_wrap=True)
-        shown.add_row(*map(text.Text, columns))
-        page = StringIO()
-        console.Console(file=page, width=10**9, color_system=None, force_jupyter=False).print(shown, crop=False)
-        lines = [line.rstrip() for line in page.getvalue().splitlines()]
-        return "\n".join(lines if self.cells else [*lines[:-1], "(no rows)"])
+        columns = []
+        for index, (heading, is_numeric) in enumerate(zip(self.headings, self.is_numeric, strict=True)):
+            texts = [_one_line(heading), *(_one_line(row[index]) for row in self.cells)]
+            width, gap = max(map(cell_len, texts)), " " * (index < len(self.headings) - 1)
+            paddings = (" " * (width - cell_len(text)) for text in texts)
+            top, *rest = (
+                (padding + text if is_numeric else text + padding) + gap
+                for text, padding in zip(texts, paddings, strict=True)
+            )
+            columns.append([top, "-" * (width + len(gap)), *rest])
+        lines = [" ".join(line).rstrip() for line in zip(*columns, strict=True)]
+        return "\n".join(lines if self.cells else [*lines, "(no rows)"])
 
     def html(self) -> str:
         rows = [("th", self.headings), *(("td", row) for row in self.cells)]
