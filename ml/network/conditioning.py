@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -44,7 +45,8 @@ def residuals(
     padded[:, max_lag:] = values.T
     total = padded.sum(axis=0)
     estimates = None if drivers is None else drivers.shocks @ drivers.loadings
-    result = Residuals(*(np.zeros((steps, count), order="F") for _ in range(3)))
+    empty = partial(np.zeros, (steps, count), order="F")
+    result = Residuals(empty(), empty(), empty())
     is_few = series.is_airports and count < FEW_AIRPORTS
     # Where the mean's past would hide a cause, only its present is taken out until that cause can be left out of it.
     mean_lags = range((1 if is_few else max_lag + 1) if series.is_airports else 0)
