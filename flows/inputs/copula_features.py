@@ -66,13 +66,19 @@ class Features:
 
     def record(self) -> pl.DataFrame:
         """The flights with weather whose outcome is known, the cancelled and diverted among them."""
-        days = Period(self.parts[0].first, self.parts[-1].last)
-        return self.session.query(_RECORD, days.bounds).cast({pl.String: pl.Categorical})
+        return self.session.query(_RECORD, self._days.bounds).cast({pl.String: pl.Categorical})
 
-    def sample(self, columns: list[str], size: int, where: str, parameters: dict[str, object]) -> pl.DataFrame:
-        """Fair and repeatable, in random order."""
-        rows = self._read(columns, f"and {where} order by luck limit {size}", parameters, "hash(flight_id) as luck")
-        return pl.concat(rows).sort("luck").head(size)
+    def sample(self, columns: list[str], size: int, tests: list[str], parameters: dict[str, object]) -> pl.DataFrame:
+        """Of the flights with weather that pass these tests. It is fair and repeatable, and in random order."""
+        counting = f"select count(*) from marts.flight_weather where {_IN_PERIOD}"
+        if not tests and (flights := self.session.query(counting, self._days.bounds).item()) > 2 * size:
+            tests = [f"hash(flight_id) < {2**65 * size // flights}"]  # Only the luckiest then pay for the view's joins.
+        ending = f"and {' and '.join(['route_cells is not null', *tests])} order by luck limit {size}"
+        return pl.concat(self._read(columns, ending, parameters, "hash(flight_id) as luck")).sort("luck").head(size)
+
+    @property
+    def _days(self) -> Period:
+        return Period(self.parts[0].first, self.parts[-1].last)
 
     def _read(
         self, columns: list[str], ending: str, parameters: dict[str, object], *extra: str

@@ -298,14 +298,13 @@ class Scenarios(Job, Dated):
         subject = ", ".join(f"{name} {value}" for name, value in chosen.items()) or "all flights"
 
         def work() -> JobResult:
-            columns, has_weather = [*scorer.columns, "route_cells"], "route_cells is not null"
+            columns = [*scorer.columns, "route_cells"]
             features = Features.of(session, ALL_DAYS)
-            history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, has_weather, {})
+            history = features.sample(columns, 10 * _SCENARIO_FLIGHTS, [], {})
             flights, record = history.head(_SCENARIO_FLIGHTS), features.record()
             if chosen or self.period != ALL_DAYS:
                 features = Features.of(session, self.period)
-                where = " and ".join([has_weather, *map(tests.__getitem__, chosen)])
-                flights = features.sample(columns, _SCENARIO_FLIGHTS, where, chosen)
+                flights = features.sample(columns, _SCENARIO_FLIGHTS, [tests[name] for name in chosen], chosen)
             if flights.is_empty():
                 raise KnockonError("None of these flights has both of its delays and its weather loaded.")
             result = try_scenarios(scorer, flights, scenarios, record, history)
