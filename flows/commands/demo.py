@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from knockon.flows.jobs.optimize import Optimize
 from knockon.flows.jobs.retime import Retime
 from knockon.flows.jobs.taxi import Taxi
 from knockon.flows.jobs.twin import Twin
-from knockon.flows.process import prepare_process
+from knockon.flows.process import prepare_for_work, prepare_process
 from knockon.flows.progress import IS_QUIET, meanwhile, say
 from knockon.flows.results import Result
 from knockon.ml.progress import BARS, tracked
@@ -46,7 +47,8 @@ class Demo(Command):
         from knockon.flows.orchestration.tasks import as_task
         from knockon.warehouse.workers import Worker
 
-        folder = Path(os.path.relpath(workspace.root / "demo"))
+        folder = workspace.root / "demo"
+        folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
         nyc, simulated, helper = Workspace(folder / "nyc"), Workspace(folder / "simulated"), Worker(__name__)
         findings = [
             _WORDING("nyc", report=nyc.report.as_uri()),
@@ -78,6 +80,9 @@ def nyc_files() -> list[Path]:
 
 def prepare() -> None:
     prepare_process()
+    prepare_for_work()
+    if sys.platform != "win32":
+        os.nice(7)  # The other workspace takes twice as long, so this one gets the time that it leaves.
 
 
 def fill_nyc(workspace: Workspace) -> None:
