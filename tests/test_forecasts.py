@@ -3,10 +3,15 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 
+from knockon.flows.inputs import twin_records
+from knockon.flows.performing import open_session
+from knockon.flows.period import ALL_DAYS
 from knockon.ml.forecasting import intervals
 from knockon.ml.forecasting.forecaster import DEFAULT, Forecaster, Plan, fit_forecaster
 from knockon.ml.forecasting.samples import Samples
+from knockon.warehouse.store.workspace import Workspace as Folder
 
 QUICK = ("[taxi]", "epochs = 3", "[twin]", "epochs = 3")
 
@@ -197,3 +202,12 @@ def test_the_twin_forecasts_a_planned_day_and_the_optimiser_leaves_an_idle_runwa
         "select count(*), sum(departures_before) = sum(departures_after) from latest.schedule_slots"
     ) == (12, True)
     assert simulated.one("select count(*) from results.runs where job = 'twin'") == 1
+
+
+def test_the_twins_aircraft_are_the_same_when_read_in_parts(simulated, monkeypatch):
+    monkeypatch.setattr(twin_records, "_DAYS_A_PART", 17)
+    with open_session(Folder(simulated.root)) as session:
+        parts = twin_records.read_records(session, "ATL", ALL_DAYS, []).late_aircraft
+        whole = session.query("from marts.late_aircraft where airport = 'ATL'")
+    assert whole["slot_start_utc"].dt.date().n_unique() > 2 * 17
+    assert_frame_equal(parts, whole, check_row_order=False)

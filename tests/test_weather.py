@@ -79,3 +79,12 @@ def test_the_stored_summary_equals_the_view_grouped(simulated):
     )
     assert (compared, differing) == (simulated.one("select count(*) from marts.flights"), 0)
     assert known > 0.99 * compared
+
+
+def test_an_airport_with_two_stations_has_each_hour_from_the_one_with_more_reports(workspace):
+    reports = ["ANC,10:53,1", "PANC,10:20,2", "PANC,10:53,2", "ANC,11:53,3", "JFK,10:51,4"]
+    rows = [report.replace(",", ",2024-01-15 ", 1) + ",50,10" for report in reports]
+    workspace.run("load", workspace.write("asos.csv", "station,valid,vsby,tmpf,sknt", *rows))
+    assert workspace.one("select count(distinct station) from marts.weather_hourly where airport = 'ANC'") == 2
+    hours = workspace.rows("select airport, hour(hour_utc), visibility_mi from marts.airport_weather order by all")
+    assert hours == [("ANC", 10, 2), ("ANC", 11, 3), ("JFK", 10, 4)]
