@@ -11,6 +11,7 @@ snapshot-paths: []
 
 flags:
   send_anonymous_usage_stats: false
+  hints_enabled: false  # On a slow machine dbt would note one in the home folder.
 
 on-run-start:
   - "{{ define_changes() }}; {{ define_ledger() }}"
