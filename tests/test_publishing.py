@@ -175,3 +175,13 @@ def test_publishing_keeps_a_link_and_the_files_group_and_mode(small, tmp_path, m
     small.run("load", small.write("more.csv", HEADER, flight(number=3)))
     assert small.published.is_symlink() and (target.stat().st_gid, target.stat().st_mode & 0o777) == (group, 0o640)
     assert small.one("select count(*) from marts.flights") == 3
+
+
+def test_a_file_system_that_refuses_a_clone_with_an_error_is_copied_on(small, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOTTY, "Inappropriate ioctl for device")
+
+    before = small.one("select count(*) from marts.flights")
+    monkeypatch.setattr(Path, "copy", refuse)
+    small.run("load", small.write("more.csv", HEADER, flight(number=987)))
+    assert small.one("select count(*) from marts.flights") == before + 1

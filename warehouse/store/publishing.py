@@ -152,7 +152,10 @@ def in_background[Outcome](work: Callable[[], Outcome]) -> Future[Outcome]:
 
 
 def _copy(source: Path, target: Path, is_flushed: bool) -> Path:
-    shutil.copyfile(source, target)
+    try:
+        source.copy(target)  # A clone where the file system has them, which takes no time however long the history is.
+    except OSError:  # Python takes only some refusals of a clone for what they are.
+        shutil.copyfile(source, target)
     if is_flushed:
         _flush(target)
     return target
