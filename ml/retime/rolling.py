@@ -20,10 +20,10 @@ def replay(ready: np.ndarray, added: np.ndarray) -> np.ndarray:
 def costs_of_changes(ready: np.ndarray, legs: np.ndarray, changes: np.ndarray) -> np.ndarray:
     """For each of these legs' row of changes: how its aircraft's inherited minutes move if that one turn gets so much more."""
     costs = np.zeros(changes.shape)
-    for row in range(len(legs)):
+    for row, leg in enumerate(legs):
         for draw in range(ready.shape[1]):
-            for column in range(changes.shape[1]):
-                later, change = legs[row], -changes[row, column]
+            for column, added in enumerate(changes[row]):
+                later, change = leg, -added
                 while later < len(ready):
                     before = ready[later, draw]
                     change = max(before + change, 0) - max(before, 0)
@@ -31,6 +31,4 @@ def costs_of_changes(ready: np.ndarray, legs: np.ndarray, changes: np.ndarray) -
                         break
                     costs[row, column] += change
                     later += 1
-        for column in range(changes.shape[1]):  # An expression over arrays takes a second to compile.
-            costs[row, column] /= ready.shape[1]
-    return costs
+    return costs / ready.shape[1]
