@@ -61,7 +61,7 @@ def on_test_days(forecaster: Forecaster, later: Samples, test_start: int, timeli
         "validation_quantiles": intervals.recent_quantiles(later, misses, test_start, step_min).tolist(),
         "quantiles": intervals.recent_quantiles(later, misses, end + 10**6, step_min).tolist(),
     }
-    before_test = np.where(later.slots()[..., None] < test_start, later.target, np.nan)
+    before_test = later.target_before(test_start)
     return Forecasts(
         later.take(is_test),
         {name: values[is_test] for name, values in predicted.items()},

@@ -75,9 +75,12 @@ class Samples:
     def slots(self) -> np.ndarray:
         return self.issue[:, None] + np.arange(self.target.shape[1])
 
+    def target_before(self, end: float) -> np.ndarray:
+        return np.where(self.slots()[..., None] < end, self.target, np.nan)
+
     def between(self, first: int, end: float) -> Samples:
         """Those issued from `first` on, with their targets before `end`."""
-        part = replace(self, target=np.where(self.slots()[..., None] < end, self.target, np.nan))
+        part = replace(self, target=self.target_before(end))
         return part.take((self.issue >= first) & ~np.isnan(part.target).all(axis=(1, 2)))
 
 
