@@ -25,6 +25,7 @@ BOOSTING = {
     "max_bin": 63,
     "deterministic": True,
     "force_col_wise": True,
+    "num_threads": 1,  # As `train_together` gives each model one core.
     "verbose": -1,
 }
 
@@ -221,11 +222,7 @@ def _boost(forecaster: Forecaster, training: Samples, validation: Samples, measu
 
     stop = lightgbm.early_stopping(30, verbose=False)
     return lightgbm.train(
-        BOOSTING | {"seed": seed, "num_threads": 1},
-        dataset(training),
-        500,
-        valid_sets=[dataset(validation)],
-        callbacks=[stop],
+        BOOSTING | {"seed": seed}, dataset(training), 500, valid_sets=[dataset(validation)], callbacks=[stop]
     )
 
 

@@ -154,7 +154,7 @@ def _boost(
     training, validation = (
         lightgbm.Dataset(inputs[part], change[part], categorical_feature=names) for part in (~is_held_out, is_held_out)
     )
-    settings = BOOSTING | {"seed": seed, "learning_rate": 0.12, "num_threads": 1}
+    settings = BOOSTING | {"seed": seed, "learning_rate": 0.12}
     return lightgbm.train(
         settings, training, 250, valid_sets=[validation], callbacks=[lightgbm.early_stopping(20, verbose=False)]
     )
