@@ -1,6 +1,7 @@
 """Puts the sections together as one HTML page that needs no other file and no network."""
 
 import json
+from collections.abc import Callable
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -21,9 +22,14 @@ from knockon.report.today import today_section
 
 
 def render_report(
-    connection: DuckDBPyConnection, name: str, scope: Scope, failures: dict[str, str], vega: str, coverage: str
+    connection: DuckDBPyConnection,
+    name: str,
+    scope: Scope,
+    failures: dict[str, str],
+    vega: Callable[[], str],
+    coverage: str,
 ) -> str:
-    """`failures` has the message of each step of the refresh that is failing, and `vega` is from `vega_script`.
+    """`failures` has the message of each step of the refresh that is failing, and `vega` gives the chart library.
 
     `coverage` is the relation that has each day's rows.
     """
@@ -61,18 +67,7 @@ def render_report(
         missing=[
             each.command for each in (*sections, *for_analysts) if each.command and not (each.panels or scope.name)
         ],
-        vega=vega,
-    )
-
-
-def vega_script() -> str:
-    """The chart library, safe inside a script element. Bundling it takes two seconds."""
-    import vl_convert
-
-    return (
-        vl_convert.javascript_bundle("Object.assign(window, { vegaEmbed });")
-        .replace("</script", "<\\/script")
-        .replace("<!--", "<\\x21--")
+        vega=vega(),
     )
 
 

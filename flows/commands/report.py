@@ -1,6 +1,8 @@
 """`report`: writes the page from the published warehouse."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,23 +45,39 @@ def report_afterwards(session: Session) -> None:
 
 
 def _write_report(workspace: Workspace, carrier: str | None = None, airport: str | None = None) -> Finding:
-    from importlib.metadata import version
+    with workspace.read() as connection, _bundling_vega(workspace) as vega:
+        from knockon.report.page import render_report
+        from knockon.warehouse.store.coverage import coverage_relation
+        from knockon.warehouse.store.failures import failures_of
 
-    from knockon.report.page import render_report, vega_script
-    from knockon.warehouse.store.coverage import coverage_relation
-    from knockon.warehouse.store.failures import failures_of
-
-    failures = {failure.step: failure.message for failure in failures_of(workspace)}
-    script = workspace.private / f"vega-{version('vl-convert-python')}.js"
-    with workspace.read() as connection:
+        failures = {failure.step: failure.message for failure in failures_of(workspace)}
         scope = _scope(connection, carrier, airport)
-        if not script.exists():
-            _write_whole(script, vega_script())
-        vega = script.read_text(encoding="utf-8")
         page = render_report(connection, workspace.root.name, scope, failures, vega, coverage_relation(connection))
     name = "-".join(f"{kind}-{quote(code, safe='')}" for kind, code in vars(scope).items() if code)
     _write_whole(file := workspace.report.with_stem(name) if name else workspace.report, page)
     return _WORDING("report", path=file)
+
+
+@contextmanager
+def _bundling_vega(workspace: Workspace) -> Iterator[Callable[[], str]]:
+    """A workspace's first report has a helper bundle the chart library, while it reads the warehouse."""
+    from importlib.metadata import version
+
+    from knockon.warehouse.workers import Worker
+
+    file, helper = workspace.private / f"vega-{version('vl-convert-python')}.js", Worker("knockon.report.vega")
+    if is_missing := not file.exists():
+        helper.start("script")
+
+    def script() -> str:
+        if is_missing:
+            _write_whole(file, helper.ask("script"))
+        return file.read_text(encoding="utf-8")
+
+    try:
+        yield script
+    finally:
+        helper.stop()
 
 
 def _scope(connection: DuckDBPyConnection, carrier: str | None, airport: str | None) -> Scope:
