@@ -11,6 +11,8 @@ from knockon.warehouse.store.workspace import Workspace
 
 # The other views of `marts` are the jobs' inputs, some with tens of rows a flight.
 _PLAIN_VIEWS = ["route_performance", "airport_traffic", "arrival_series"]
+# The default level takes a fifth longer, for files a tenth smaller.
+_FORMAT = "format parquet, compression zstd, compression_level 1"
 _TABLES = """
     select table_schema, table_name,
         table_schema in ('marts', 'latest', 'results') and table_name <> 'models'
@@ -39,7 +41,7 @@ def export_parquet(workspace: Workspace, folder: Path, names: Sequence[str], mem
         [(is_simulated,)] = connection.execute(
             "select coalesce(bool_or(is_simulated), false) from ops.files"
         ).fetchall()
-        options = f"format parquet, compression zstd, kv_metadata {{has_simulated_data: '{str(is_simulated).lower()}'}}"
+        options = f"{_FORMAT}, kv_metadata {{has_simulated_data: '{str(is_simulated).lower()}'}}"
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
             rows = 0
