@@ -61,6 +61,14 @@ def test_weather_that_comes_later_reaches_its_flights(routes):
     assert (round(wind), cells, unknown, rain) == (36, 10, 1, None)  # 31 knots, two hours before 14:00 UTC.
 
 
+def test_an_airport_without_a_station_takes_its_cells_weather_of_the_hour_before(routes):
+    winds = routes.rows(
+        "select origin, round(origin_last_wind_mph) from marts.flight_weather join marts.flights using (flight_id)"
+        " where origin in ('JFK', 'LGA') and dest = 'SEA' order by origin"
+    )
+    assert winds == [("JFK", 24), ("LGA", 24)]  # JFK's 21 knots at 13:51 UTC.
+
+
 def test_the_stored_summary_equals_the_view_grouped(simulated):
     compared, known, differing = simulated.one(
         """

@@ -55,8 +55,8 @@
         last_unfinished_utc is null
         or {{ is_known(
             too_old_at('last_unfinished_utc'),
-            'max(known_at_utc) over (partition by ' ~ airport ~ ' order by ' ~ slot
-            ~ ' range between current row and interval 1 day following)'
+            'max(known_at_utc) over (partition by ' ~ airport ~ ' order by ' ~ minutes_since_1970(slot)
+            ~ ' range between current row and 1440 following)'
         ) }}
     )
 {%- endmacro %}

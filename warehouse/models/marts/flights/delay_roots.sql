@@ -7,7 +7,7 @@ with reached as (
         root_flight_id as flight_id,
         sum(inherited_min) as downstream_delay_min,
         count(*)::integer as downstream_flights,
-        count(distinct airport)::integer as downstream_airports
+        list_unique(list(airport))::integer as downstream_airports
     from {{ ref('delay_attribution') }}
     where {{ near_changes('root_flight_date', ['flights', 'weather'], 21, 55) }}
     group by root_flight_id

@@ -21,6 +21,7 @@ three_hours as (
         grid.cell_id,
         grid.hour_utc + to_hours(later.hours) as hour_utc,
     {% for measure, worst in measures.items() %}
+        max(case when later.hours = 1 then grid.{{ measure }} end) as last_{{ measure }},
         {{ worst }}(grid.{{ measure }}) as {{ measure }}{{ ',' if not loop.last }}
     {% endfor %}
     from grid
@@ -60,9 +61,11 @@ select
         {% endfor %}
     {% endfor %}
     -- A storm over a 5° cell seldom is over the airport, so its own station comes first.
-    {% for place, cell in [('origin_local', 'origin_weather'), ('dest_local', 'dest_weather'), ('origin_last', 'last_weather')] %}
+    {% for place, cell in [
+        ('origin_local', 'origin_weather.'), ('dest_local', 'dest_weather.'), ('origin_last', 'origin_weather.last_')
+    ] %}
         {% for measure in measures %}
-            (case when {{ place }}.airport is null then {{ cell }}.{{ measure }} else {{ place }}.{{ measure }} end)::float
+            (case when {{ place }}.airport is null then {{ cell ~ measure }} else {{ place }}.{{ measure }} end)::float
                 as {{ place }}_{{ measure }},
         {% endfor %}
     {% endfor %}
@@ -92,9 +95,5 @@ left join stations as origin_last
     on
         flights.origin = origin_last.airport
         and origin_last.hour_utc = {{ floor_to('flights.scheduled_departure_utc - interval 1 hour', 60) }}
-left join grid as last_weather
-    on
-        origin_cell.cell_id = last_weather.cell_id
-        and last_weather.hour_utc = {{ floor_to('flights.scheduled_departure_utc - interval 1 hour', 60) }}
 left join on_the_way on flights.flight_id = on_the_way.flight_id
 where coalesce(origin_weather.cell_id, dest_weather.cell_id, nullif(on_the_way.known_cells, 0)) is not null

@@ -13,3 +13,4 @@ select
 from {{ ref('weather_hourly') }}
 where {{ near_changes('hour_utc', ['weather'], 1) }}
 group by cell_id, hour_utc
+order by hour_utc

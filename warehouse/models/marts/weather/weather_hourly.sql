@@ -85,3 +85,5 @@ select
 from hours
 full join carried_over on hours.station = carried_over.station and hours.hour_utc = carried_over.hour_utc
 inner join stations on coalesce(hours.station, carried_over.station) = stations.station
+-- Flights come in order of time too, so a join with them stays within the processor's cache.
+order by coalesce(hours.hour_utc, carried_over.hour_utc)
