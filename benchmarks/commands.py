@@ -1,154 +1,175 @@
 """Times every command, end to end, on simulated flights of three sizes, with its peak memory.
 
 python benchmarks/commands.py FOLDER [--size small|year|decade]... [--only WORDS]... [--skip WORDS]...
-    [--other KNOCKON] [--api] [--peers]
+    [--way command|python]... [--other KNOCKON] [--peers]
 
---other times another release's command beside each. --api also times the same calls in one Python process.
---peers times each one's peer at the size of a year; a decade's limit is ten times that.
+The Python calls share one process. --other times another release's command after each.
+--peers times each one's peer at the size of a year; a decade's limit is twelve times that year.
 The files and workspaces stay in FOLDER. A decade's take 35 GB, and each further workspace 15 GB.
 """
 
 import argparse
-import calendar
-import re
+import math
 import shutil
 import sys
-import time
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import peers
-import polars as pl
-from measuring import knockon, measure, print_table
+from measuring import KNOCKON, Cost, Failed, Stopped, measure, measure_here, print_table
+from sizes import LAST_YEAR, SIZES, inputs_of
 
 from knockon import open as open_workspace
 
-LAST_YEAR = 2022
-_PLANNED_COLUMNS = "^(FL_DATE|OP_.*|TAIL_NUM|ORIGIN|DEST|CRS_.*|DISTANCE|SIMULATED)$"
-
-
-@dataclass(frozen=True)
-class Size:
-    years: int
-    airports: int
-    flights_a_day: int
-
-    def files(self, folder: Path, year: int, days: int | None = None, weather: bool = False) -> Path:
-        place = folder / f"{self.airports}-airports-{year}-{days or 'whole'}"
-        if not place.exists():
-            options = {"airports": self.airports, "flights-a-day": self.flights_a_day, "from": f"{year}-01-01"}
-            options |= {"days": days or 365 + calendar.isleap(year), "stations": self.airports * weather}
-            knockon(
-                folder, "simulate", "network", "--out", place, *(f"--{name}={value}" for name, value in options.items())
-            )
-        return place
-
-
-# A year has as many flights as BTS has had lately. Only the last year has weather.
-SIZES = {"small": Size(1, 12, 300), "year": Size(1, 340, 19_200), "decade": Size(10, 340, 19_200)}
+Inputs = dict[str, list[Path]]
+_QUICK_RUNS = 7
 
 
 @dataclass(frozen=True)
 class Call:
     command: str
-    argument: str | None = None  # A key of `inputs`, or else itself.
+    peer: peers.Peer
+    argument: str | None = None  # A key of the inputs, or else itself.
     options: dict[str, object] = field(default_factory=dict)
-    peer: peers.Peer | None = None
     is_new: bool = False  # Version 0.1.0 lacks it.
+    is_quick: bool = False  # One run would be mostly noise, so the median of several counts.
+    learns: bool = False
 
-    def arguments(self, inputs: dict[str, list[Path]]) -> list[object]:
+    def arguments(self, inputs: Inputs) -> list[object]:
         return [] if self.argument is None else list(inputs.get(self.argument, [self.argument]))
 
-    def given(self, inputs: dict[str, list[Path]]) -> dict[str, object]:
-        return self.options | ({"out": inputs["simulated"][0]} if "out" in self.options else {})
+    def given(self, workspace: Path) -> dict[str, object]:
+        return {name: workspace / str(value) if name == "out" else value for name, value in self.options.items()}
 
-    def words(self, inputs: dict[str, list[Path]]) -> list[object]:
+    def words(self, workspace: Path, inputs: Inputs) -> list[object]:
         flags = [
             {True: f"--{name}", False: f"--no-{name}"}[value] if isinstance(value, bool) else f"--{name}={value}"
             for name, value in (
-                (name.strip("_").replace("_", "-"), value) for name, value in self.given(inputs).items()
+                (name.strip("_").replace("_", "-"), value) for name, value in self.given(workspace).items()
             )
         ]
-        return [*self.command.split(), *self.arguments(inputs), *flags]
+        return ["-w", workspace, *self.command.split(), *self.arguments(inputs), *flags]
 
 
 ATL, DECEMBER = {"airport": "ATL"}, {"from_": f"{LAST_YEAR}-12-01", "to": f"{LAST_YEAR}-12-31"}
+NEXT_MONTH = {"from_": f"{LAST_YEAR + 1}-01-01", "to": f"{LAST_YEAR + 1}-01-31"}
+ONE_DAY = {"date": f"{LAST_YEAR}-12-20"}
 CALLS = {
-    "simulate network": Call("simulate network", options={"out": "simulated"}),
-    "load --dry-run": Call("load", "month", {"dry_run": True}, is_new=True),
-    "load": Call("load", "flights", peer=peers.LOAD),
-    "load weather": Call("load", "weather"),
-    "load one more month": Call("load", "month"),
-    "unload": Call("unload", "month"),
-    "sql": Call("sql", "select count(*) from marts.flights", peer=peers.START),
-    "status": Call("status", peer=peers.START),
-    "dictionary": Call("dictionary", peer=peers.START),
-    "trace": Call("trace", options={"date": f"{LAST_YEAR}-12-20"}, peer=peers.START, is_new=True),
-    "retime, a month": Call("retime", options={"carrier": "X1", **DECEMBER}, is_new=True),
-    "network": Call("network", peer=peers.TIGRAMITE),
-    "network --method dtcn": Call("network", options={"method": "dtcn"}),
-    "copula": Call("copula", peer=peers.boosting("copula_features", "arrival_lateness_min", "true")),
-    "forecast": Call("forecast", is_new=True),
-    "copula predict": Call("copula predict", "planned"),
-    "copula scenarios": Call("copula scenarios"),
+    "simulate network": Call("simulate network", peers.READING, options={"out": "network"}),
+    "simulate surface": Call("simulate surface", peers.READING, options={"out": "surface"}),
+    "load --dry-run": Call("load", peers.READING, "month", {"dry_run": True}, is_new=True),
+    "load": Call("load", peers.LOAD, "flights"),
+    "load weather": Call("load", peers.WEATHER, "weather"),
+    "load one more month": Call("load", peers.LOAD, "month"),
+    "unload": Call("unload", peers.PUBLISHING, "month"),
+    "sql": Call("sql", peers.START, "select count(*) from marts.flights", is_quick=True),
+    "status": Call("status", peers.START, is_quick=True),
+    "dictionary": Call("dictionary", peers.START, is_quick=True),
+    "simulate feed": Call("simulate feed", peers.READING, options={"out": "feed", **ONE_DAY}, is_new=True),
+    "trace": Call("trace", peers.READING, options=ONE_DAY, is_new=True),
+    "retime, a month": Call("retime", peers.PUBLISHING, options={"carrier": "X1", **DECEMBER}, is_new=True),
+    "network": Call("network", peers.TIGRAMITE, learns=True),
+    "network --method dtcn": Call("network", peers.TORCH, options={"method": "dtcn"}, learns=True),
+    "copula": Call("copula", peers.boosting("copula_features", "arrival_lateness_min", "true"), learns=True),
+    "forecast": Call("forecast", peers.TORCH, is_new=True),
+    "copula predict": Call("copula predict", peers.TORCH, "planned"),
+    "copula scenarios": Call("copula scenarios", peers.TORCH),
     "taxi": Call(
-        "taxi", None, ATL, peers.boosting("taxi_features", "taxi_out_min", "airport = 'ATL' and slice_min = 60")
+        "taxi",
+        peers.boosting("taxi_features", "taxi_out_min", "airport = 'ATL' and slice_min = 60"),
+        options=ATL,
+        learns=True,
     ),
-    "twin": Call("twin", None, ATL, peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'")),
-    "twin, stored model": Call("twin", None, ATL | {"retrain": False}, peers.TORCH),
-    "optimize": Call("optimize", None, ATL | {"start": f"{LAST_YEAR}-12-20 14:00"}, peers.TORCH),
-    "boarding": Call("boarding"),
-    "report": Call("report", peer=peers.CHARTS),
-    "refresh, the first": Call("refresh"),
-    "refresh, nothing new": Call("refresh", peer=peers.EMPTY_FLOW),
-    "prune": Call("prune", options={"keep": 1}),
-    "export": Call("export", "parquet", peer=peers.EXPORT),
+    "twin": Call(
+        "twin", peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'"), options=ATL, learns=True
+    ),
+    "twin, stored model": Call("twin", peers.TORCH, options=ATL | {"retrain": False}),
+    "optimize": Call("optimize", peers.TORCH, options=ATL | {"start": f"{LAST_YEAR}-12-20 14:00"}),
+    "boarding": Call("boarding", peers.TORCH),
+    "report": Call("report", peers.CHARTS),
+    "refresh, the first": Call("refresh", peers.EMPTY_FLOW),
+    "refresh, nothing new": Call("refresh", peers.EMPTY_FLOW),
+    "prune": Call("prune", peers.PUBLISHING, options={"keep": 1}),
+    "export": Call("export", peers.EXPORT, "parquet"),
+    "fetch, a month": Call("fetch", peers.READING, "bts", NEXT_MONTH),
 }
 
 
-def inputs_of(folder: Path, size: Size) -> dict[str, list[Path]]:
-    years = [
-        size.files(folder, year, weather=year == LAST_YEAR) for year in range(LAST_YEAR - size.years + 1, LAST_YEAR + 1)
-    ]
-    day = size.files(folder, LAST_YEAR + 1, 1)
-    plan = pl.read_csv(day / "simulated-flights.csv", infer_schema=False).select(pl.col(_PLANNED_COLUMNS))
-    plan.write_csv(day / "planned.csv")
-    return {
-        "flights": [year / "simulated-flights.csv" for year in years],
-        "weather": [years[-1] / "simulated-weather.csv"],
-        "month": [size.files(folder, LAST_YEAR + 1, 31) / "simulated-flights.csv"],
-        "planned": [day / "planned.csv"],
-    }
+class _QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments: object) -> None:
+        pass
+
+
+@contextmanager
+def _downloading_from(folder: Path, workspace: Path) -> Iterator[None]:
+    """Meanwhile the workspace takes this folder, served on loopback, for BTS."""
+    settings = workspace / "knockon.toml"
+    before = settings.read_text()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietFiles, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        settings.write_text(f'[downloads]\nbts_url = "http://127.0.0.1:{server.server_port}"\n')
+        try:
+            yield
+        finally:
+            settings.write_text(before)
+            server.shutdown()
+
+
+def time_call(call: Call, program: Path | None, workspace: Path, inputs: Inputs, limit_s: float = math.inf) -> Cost:
+    """Through this program, or else through the Python API."""
+    inputs = inputs | {"parquet": [workspace / "parquet"]}
+
+    def run() -> Cost:
+        if program:
+            return measure(program, *call.words(workspace, inputs), limit_s=limit_s)
+        method = getattr(open_workspace(workspace), call.command.replace(" ", "_"))
+        return measure_here(partial(method, *call.arguments(inputs), **call.given(workspace)))
+
+    if call.command == "fetch":
+        with _downloading_from(inputs["month"][0].parent, workspace):
+            return run()
+    costs = sorted((run() for _ in range(_QUICK_RUNS if call.is_quick else 1)), key=lambda cost: cost.seconds)
+    return costs[len(costs) // 2]
+
+
+def time_other(call: Call, program: Path, workspace: Path, inputs: Inputs, limit_s: float) -> str:
+    if call.is_new:
+        return "new"
+    try:
+        return str(time_call(call, program, workspace, inputs, limit_s))
+    except (Stopped, Failed) as end:
+        if call.command in ("copula", "twin"):  # Later rows need its model.
+            recent = replace(call, options=call.options | {"from_": f"{LAST_YEAR}-11-01"})
+            time_call(recent, program, workspace, inputs)
+        return str(end) if isinstance(end, Stopped) else f"fails: {str(end).strip().splitlines()[-1]}"
 
 
 def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None:
-    folder, rows = options.folder.resolve(), []
+    folder, ways, rows = options.folder.resolve(), options.way or ["command", "python"], []
     inputs = inputs_of(folder, SIZES[name])
-    ours, theirs, python = workspaces = [folder / f"{name}{whose}" for whose in ("", "-other", "-api")]
-    for workspace in workspaces if "load" in chosen else ():
+    workspaces = {way: folder / f"{name}-{way}" for way in [*ways, *["other"] * bool(options.other)]}
+    for workspace in workspaces.values() if "load" in chosen else ():
         shutil.rmtree(workspace, ignore_errors=True)
-
-    def within(workspace: Path) -> dict[str, list[Path]]:
-        return inputs | {name: [workspace / name] for name in ("parquet", "simulated")}
-
+    has_peers = options.peers and name == "year"
     for label in chosen:
-        call, beside = CALLS[label], {"api": "", "other": "", "peer": ""}
-        cost = knockon(ours, *call.words(within(ours)))
-        if options.api:
-            start = time.perf_counter()
-            getattr(open_workspace(python), call.command.replace(" ", "_"))(
-                *call.arguments(within(python)), **call.given(within(python))
-            )
-            beside["api"] = f"{time.perf_counter() - start:.2f} s"
-        if options.other and not call.is_new:
-            beside["other"] = str(measure(options.other, "-w", theirs, *call.words(within(theirs))))
-        if name == "year" and call.peer and options.peers:
-            seconds = measure(sys.executable, "-c", call.peer.program, ours, *inputs["flights"]).seconds
-            beside["peer"] = f"{seconds:.1f} s, {call.peer.name} ({cost.seconds / seconds:.1f}×)"
-        copying = re.search(r"Copying the warehouse .* took (\S+ s)", cost.output)
-        rows.append((label, cost, copying[1] if copying else "", *beside.values()))
+        call = CALLS[label]
+        ours = [time_call(call, KNOCKON if way == "command" else None, workspaces[way], inputs) for way in ways]
+        cells = [str(cost) for cost in ours]
+        if options.other:
+            # Learning from a decade can take it hours, so it is stopped once it is the slower.
+            limit_s = ours[0].seconds if call.learns and name == "decade" else math.inf
+            cells.append(time_other(call, options.other, workspaces["other"], inputs, limit_s))
+        if has_peers:
+            peer = measure(sys.executable, "-c", call.peer.program, workspaces[ways[0]], *call.arguments(inputs))
+            cells.append(f"{peer.seconds:.1f} s, {call.peer.name}")
+        rows.append((label, *cells))
         print(name, *rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    print_table((name, "Command", "Of that, copying", "Python", "Other release", "Peer"), rows)
+    print_table((name, *workspaces, *["peer"] * has_peers), rows)
 
 
 def main() -> None:
@@ -157,10 +178,12 @@ def main() -> None:
     parser.add_argument("--size", action="append", choices=SIZES)
     parser.add_argument("--only", action="append", choices=CALLS)
     parser.add_argument("--skip", action="append", choices=CALLS, default=[])
+    parser.add_argument("--way", action="append", choices=("command", "python"))
     parser.add_argument("--other", type=Path)
-    parser.add_argument("--api", action="store_true")
     parser.add_argument("--peers", action="store_true")
     options = parser.parse_args()
+    # Or whoever came first would wait for the disk.
+    measure(sys.executable, "-c", "import dbt.cli.main, great_expectations, lightgbm, numba, prefect, torch")
     for name in options.size or SIZES:
         time_size(name, [label for label in options.only or CALLS if label not in options.skip], options)
 

@@ -1,10 +1,12 @@
 """Times whole processes, with the peak memory of each one's tree, and prints results as Markdown tables."""
 
 import contextlib
+import math
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import polars as pl
 import psutil
 
 KNOCKON = Path(sys.executable).with_name("knockon")
+_MOST_GB = 0.7 * psutil.virtual_memory().total / 1e9
 
 
 @dataclass(frozen=True)
@@ -22,22 +25,57 @@ class Cost:
     output: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.peak_gb:.1f} GB"
+        return f"{self.seconds:.{1 + (self.seconds < 1)}f} s, {self.peak_gb:.1f} GB"
 
 
-def measure(*command: object) -> Cost:
-    start, peak = time.perf_counter(), 0
+class Failed(SystemExit):
+    """Has what the program printed."""
+
+
+class Stopped(Exception):
+    """A program had passed its limit of time or memory."""
+
+
+def _memory_gb(process: psutil.Process) -> float:
+    with contextlib.suppress(psutil.Error):
+        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]) / 1e9
+    return 0
+
+
+def measure(*command: object, limit_s: float = math.inf) -> Cost:
+    start, peak = time.perf_counter(), 0.0
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while True:
         try:
             output, errors = process.communicate(timeout=0.1)
             break
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            peak, seconds = max(peak, _memory_gb(process)), time.perf_counter() - start
+            if seconds > limit_s or peak > _MOST_GB:
+                for each in [*process.children(recursive=True), process]:
+                    with contextlib.suppress(psutil.Error):
+                        each.kill()
+                process.communicate()
+                raise Stopped(f"stopped at {Cost(seconds, peak, '')}") from None
     if process.returncode:
-        raise SystemExit(errors)
-    return Cost(time.perf_counter() - start, peak / 1e9, output)
+        raise Failed(errors)
+    return Cost(time.perf_counter() - start, peak, output)
+
+
+def measure_here(work: Callable[[], object]) -> Cost:
+    """The memory is this whole process's, with what earlier work has left in it."""
+    start, peaks, done = time.perf_counter(), [_memory_gb(psutil.Process())], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            peaks.append(_memory_gb(psutil.Process()))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        work()
+    finally:
+        done.set()
+    return Cost(time.perf_counter() - start, max(peaks), "")
 
 
 def knockon(workspace: Path, *arguments: object) -> Cost:

@@ -1,6 +1,6 @@
 """The plainest programs that do a command's job, or the part of it that no program can avoid.
 
-Each gets the workspace, and then its files of flights, as arguments.
+Each gets the workspace, and then the command's own files, as arguments.
 """
 
 from dataclasses import dataclass
@@ -89,3 +89,26 @@ inputs = rows.drop('{target}').select(selectors.numeric().cast(polars.Float32))
 lightgbm.train({{'verbose': -1}}, lightgbm.Dataset(inputs.to_numpy(), rows['{target}'].to_numpy()), 200)
 """,
     )
+
+
+READING = Peer("importing Polars and DuckDB", "import duckdb, polars")
+PUBLISHING = Peer(
+    "copying the warehouse",
+    """
+import os, shutil, sys, tempfile
+with tempfile.NamedTemporaryFile(dir=sys.argv[1]) as copy:
+    shutil.copyfile(sys.argv[1] + '/warehouse.duckdb', copy.name)
+    os.fsync(copy.fileno())
+""",
+)
+WEATHER = Peer(
+    "DuckDB, hourly means alone",
+    """
+import sys, duckdb
+duckdb.execute('''
+    create table hours as
+    select station, date_trunc('hour', valid), avg(try_cast(columns('^(sknt|vsby|p01i)$') as float))
+    from read_csv($files) group by all
+''', {'files': sys.argv[2:]})
+""",
+)
