@@ -143,6 +143,8 @@ def time_other(call: Call, program: Path, workspace: Path, inputs: Inputs, limit
     try:
         return str(time_call(call, program, workspace, inputs, limit_s))
     except (Stopped, Failed) as end:
+        if call is CALLS["network"]:  # Or its refresh would start that again.
+            (workspace / "knockon.toml").write_text("[refresh]\njobs = []\n")
         if call.command in ("copula", "twin"):  # Later rows need its model.
             recent = replace(call, options=call.options | {"from_": f"{LAST_YEAR}-11-01"})
             time_call(recent, program, workspace, inputs)
