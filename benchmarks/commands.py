@@ -10,10 +10,11 @@ The files and workspaces stay in FOLDER. A decade's take 35 GB, and each further
 
 import argparse
 import math
+import re
 import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -39,6 +40,8 @@ class Call:
     is_new: bool = False  # Version 0.1.0 lacks it.
     is_quick: bool = False  # One run would be mostly noise, so the median of several counts.
     learns: bool = False
+    # What later rows need of a release that did not finish this one, given the call, the program and the workspace.
+    make_up: Callable[[Call, Path, Path], object] | None = None
 
     def arguments(self, inputs: Inputs) -> list[object]:
         return [] if self.argument is None else list(inputs.get(self.argument, [self.argument]))
@@ -54,6 +57,14 @@ class Call:
             )
         ]
         return ["-w", workspace, *self.command.split(), *self.arguments(inputs), *flags]
+
+
+def _learn_from_less(call: Call, program: Path, workspace: Path) -> None:
+    time_call(replace(call, options=call.options | {"from_": f"{LAST_YEAR}-11-01"}), program, workspace, {})
+
+
+def _keep_out_of_refresh(call: Call, program: Path, workspace: Path) -> None:
+    (workspace / "knockon.toml").write_text("[refresh]\njobs = []\n")
 
 
 ATL, DECEMBER = {"airport": "ATL"}, {"from_": f"{LAST_YEAR}-12-01", "to": f"{LAST_YEAR}-12-31"}
@@ -73,9 +84,14 @@ CALLS = {
     "simulate feed": Call("simulate feed", peers.READING, options={"out": "feed", **ONE_DAY}, is_new=True),
     "trace": Call("trace", peers.READING, options=ONE_DAY, is_new=True),
     "retime, a month": Call("retime", peers.PUBLISHING, options={"carrier": "X1", **DECEMBER}, is_new=True),
-    "network": Call("network", peers.TIGRAMITE, learns=True),
+    "network": Call("network", peers.TIGRAMITE, learns=True, make_up=_keep_out_of_refresh),
     "network --method dtcn": Call("network", peers.TORCH, options={"method": "dtcn"}, learns=True),
-    "copula": Call("copula", peers.boosting("copula_features", "arrival_lateness_min", "true"), learns=True),
+    "copula": Call(
+        "copula",
+        peers.boosting("copula_features", "arrival_lateness_min", "true"),
+        learns=True,
+        make_up=_learn_from_less,
+    ),
     "forecast": Call("forecast", peers.TORCH, is_new=True),
     "copula predict": Call("copula predict", peers.TORCH, "planned"),
     "copula scenarios": Call("copula scenarios", peers.TORCH),
@@ -86,7 +102,11 @@ CALLS = {
         learns=True,
     ),
     "twin": Call(
-        "twin", peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'"), options=ATL, learns=True
+        "twin",
+        peers.boosting("twin_features", "departure_delay_min", "airport = 'ATL'"),
+        options=ATL,
+        learns=True,
+        make_up=_learn_from_less,
     ),
     "twin, stored model": Call("twin", peers.TORCH, options=ATL | {"retrain": False}),
     "optimize": Call("optimize", peers.TORCH, options=ATL | {"start": f"{LAST_YEAR}-12-20 14:00"}),
@@ -143,12 +163,14 @@ def time_other(call: Call, program: Path, workspace: Path, inputs: Inputs, limit
     try:
         return str(time_call(call, program, workspace, inputs, limit_s))
     except (Stopped, Failed) as end:
-        if call is CALLS["network"]:  # Or its refresh would start that again.
-            (workspace / "knockon.toml").write_text("[refresh]\njobs = []\n")
-        if call.command in ("copula", "twin"):  # Later rows need its model.
-            recent = replace(call, options=call.options | {"from_": f"{LAST_YEAR}-11-01"})
-            time_call(recent, program, workspace, inputs)
+        if call.make_up:
+            call.make_up(call, program, workspace)
         return str(end) if isinstance(end, Stopped) else f"fails: {str(end).strip().splitlines()[-1]}"
+
+
+def _with_copying(cost: Cost) -> str:
+    copying = re.search(r"Copying the warehouse .* took (\S+ s)", cost.output)
+    return f"{cost}, {copying[1]} copying" if copying else str(cost)
 
 
 def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None:
@@ -161,14 +183,14 @@ def time_size(name: str, chosen: list[str], options: argparse.Namespace) -> None
     for label in chosen:
         call = CALLS[label]
         ours = [time_call(call, KNOCKON if way == "command" else None, workspaces[way], inputs) for way in ways]
-        cells = [str(cost) for cost in ours]
+        cells = [_with_copying(cost) for cost in ours]
         if options.other:
             # Learning from a decade can take it hours, so it is stopped once it is the slower.
             limit_s = ours[0].seconds if call.learns and name == "decade" else math.inf
             cells.append(time_other(call, options.other, workspaces["other"], inputs, limit_s))
         if has_peers:
             peer = measure(sys.executable, "-c", call.peer.program, workspaces[ways[0]], *call.arguments(inputs))
-            cells.append(f"{peer.seconds:.1f} s, {call.peer.name}")
+            cells.append(f"{peer.seconds:.1f} s, {call.peer.name} ({ours[0].seconds / peer.seconds:.1f}×)")
         rows.append((label, *cells))
         print(name, *rows[-1], sep=" | ", file=sys.stderr, flush=True)
     print_table((name, *workspaces, *["peer"] * has_peers), rows)

@@ -3,14 +3,16 @@
 import calendar
 import zipfile
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import polars as pl
 from measuring import knockon
 
+from knockon.warehouse.ingest.services import bts_file_name
+
 LAST_YEAR = 2022
 _PLANNED_COLUMNS = "^(FL_DATE|OP_.*|TAIL_NUM|ORIGIN|DEST|CRS_.*|DISTANCE|SIMULATED)$"
-_BTS_MONTH = f"On_Time_Reporting_Carrier_On_Time_Performance_1987_present_{LAST_YEAR + 1}_1.zip"
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,9 @@ def inputs_of(folder: Path, size: Size) -> dict[str, list[Path]]:
     plan = pl.read_csv(day / "simulated-flights.csv", infer_schema=False).select(pl.col(_PLANNED_COLUMNS))
     plan.write_csv(day / "planned.csv")
     month = size.files(folder, LAST_YEAR + 1, 31) / "simulated-flights.csv"
-    with zipfile.ZipFile(month.with_name(_BTS_MONTH), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.write(month, month.name)
+    if not (zipped := month.with_name(bts_file_name(date(LAST_YEAR + 1, 1, 1)))).exists():
+        with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.write(month, month.name)
     return {
         "flights": [year / "simulated-flights.csv" for year in years],
         "weather": [years[-1] / "simulated-weather.csv"],

@@ -29,12 +29,16 @@ def months(first: date, last: date) -> Iterator[tuple[date, date]]:
         first = following
 
 
+def bts_file_name(month: date, marketing: bool = False) -> str:
+    return f"{_MARKETING if marketing else _REPORTING}_{month.year}_{month.month}.zip"
+
+
 def fetch_bts_month(downloader: Downloader, month: date, marketing: bool) -> str:
     """Download a month unless the inbox has its newest issue. Returns what happened."""
     earliest = date(2018, 1, 1) if marketing else date(1987, 10, 1)
     if month < earliest:
         return f"before this table begins, in {earliest:%B %Y}"
-    name, what = f"{_MARKETING if marketing else _REPORTING}_{month.year}_{month.month}.zip", f"BTS {month:%Y-%m}"
+    name, what = bts_file_name(month, marketing), f"BTS {month:%Y-%m}"
     held = downloader.note_on(name)
     conditions = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
