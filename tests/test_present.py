@@ -1,6 +1,7 @@
 """A day in progress, and the models that forecast from it."""
 
 import json
+import random
 from datetime import datetime
 
 import pytest
@@ -115,6 +116,41 @@ def test_a_plan_that_never_flew_does_not_blank_its_hours(small):
     assert small.one(mean) is None
     small.run("load", small.write("next.csv", HEADER, flight(day=16)))
     assert small.one(mean) == 5
+
+
+def test_an_hour_waits_for_its_unfinished_flights_until_the_next_days_records_outlast_them(workspace):
+    draw, days = random.Random(3), [10, 11, 12, 15, 16, 20]
+    routes = ["JFK,BOS", "BOS,JFK", "ATL,MIA", "MIA,ATL"]
+    slots = [(day, route, hour) for day in days for route in routes for hour in draw.sample(range(6, 21), 4)]
+    for name, header, row, chosen in [
+        ("plan", "CRS_DEP_TIME,CRS_ARR_TIME", "{0:02}20,{1:02}20", draw.sample(slots, 30)),
+        ("flown", FEED.split("DEST,")[1], "{0:02}10,{0:02}15,{1:02}10,{1:02}15", slots),
+    ]:
+        for day in days:  # A file's records are known when it ends.
+            rows = [
+                f"2024-01-{day},{name[:2].upper()},{number},{route},{row.format(hour, hour + 2)}"
+                for number, (each_day, route, hour) in enumerate(chosen, 1)
+                if each_day == day
+            ]
+            workspace.write(f"files/{name}-{day}.csv", f"FL_DATE,CARRIER,FL_NUM,ORIGIN,DEST,{header}", *rows)
+    workspace.run("load", workspace.root / "files")
+    departures = "select origin, scheduled_departure_utc, status, known_at_utc from marts.flights"
+    arrivals = "select dest, scheduled_arrival_utc, status, known_at_utc from marts.flights"
+    for events, blank in {
+        departures: "slot_start_utc from marts.delay_series where mean_delay_min is null",
+        arrivals: "slot_start_utc from marts.arrival_series where mean_delay_min is null",
+        f"{departures} union all {arrivals}": "hour_utc from marts.airport_traffic"
+        " where coalesce(gate_departure_delay_min, gate_arrival_delay_min) is null",
+    }.items():
+        waiting = workspace.rows(
+            f"""with events as (select *, date_trunc('hour', due) as hour from ({events}) as _ (airport, due))
+            select airport, hour from events as plan where status = 'scheduled' and not exists (
+                from events as later where later.airport = plan.airport
+                and later.hour between plan.hour and plan.hour + interval 1 day
+                and later.known_at_utc > plan.due + interval 12 hour)"""
+        )
+        assert 5 < len(waiting) < workspace.one(f"select count(*) from ({events}) where status = 'scheduled'")
+        assert set(workspace.rows(f"select airport, {blank}")) == set(waiting)
 
 
 def test_yesterdays_stragglers_do_not_make_todays_plan_overdue(small):

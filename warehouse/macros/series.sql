@@ -4,25 +4,35 @@
         select * from {{ source('loads', 'series_settings') }}
     ),
 
-    slots as (
+    events as not materialized (
         select
             flights.{{ airport }} as airport,
             {{ floor_to('flights.scheduled_' ~ event ~ '_utc', 'settings.slot_min') }} as slot_start_utc,
-            count(*)::integer as scheduled,
-            sum(coalesce(flights.is_cancelled, false)::integer)::integer as cancelled,
-            count(case when flights.is_cancelled is not true then flights.{{ event }}_lateness_min end) as flown,
-            sum(
-                case
-                    when flights.is_cancelled then 0
-                    else least(coalesce(flights.{{ event }}_lateness_min, 0), settings.cap_min)
-                end
-            )::double as flown_delay,
-            max(case when {{ is_unfinished(event, 'flights.') }} then flights.scheduled_{{ event }}_utc end) as last_unfinished_utc,
-            max(flights.known_at_utc) as known_at_utc
+            flights.is_cancelled,
+            case when flights.is_cancelled is not true then flights.{{ event }}_lateness_min end as lateness_min,
+            settings.cap_min,
+            flights.scheduled_{{ event }}_utc as due_utc,
+            {{ is_unfinished(event, 'flights.') }} as is_unfinished,
+            flights.known_at_utc
         from {{ ref('flights') }} as flights
         cross join settings
         where flights.scheduled_{{ event }}_utc is not null and {{ condition }}
+    ),
+
+    slots as (
+        select
+            airport,
+            slot_start_utc,
+            count(*)::integer as scheduled,
+            count(case when is_cancelled then 1 end)::integer as cancelled,
+            count(lateness_min) as flown,
+            sum(least(coalesce(lateness_min, 0), cap_min))::double as flown_delay
+        from events
         group by all
+    ),
+
+    waiting as (
+        {{ waiting_slots('events', 'slot_start_utc') }}
     ),
 
     counted as (
@@ -30,9 +40,10 @@
             slots.*,
             settings.cap_min,
             case when settings.cancelled = 'cap' then slots.cancelled else 0 end as counted_cancelled,
-            {{ has_settled('slots.airport', 'slots.slot_start_utc') }} as has_settled
+            waiting.airport is null as has_settled
         from slots
         cross join settings
+        left join waiting on slots.airport = waiting.airport and slots.slot_start_utc = waiting.slot_start_utc
     )
 
     select
@@ -50,15 +61,28 @@
 
 {# The first flights of a slot to move are the punctual ones, so its means wait for the last. They stop waiting once
    the airport's records, of that slot or the day after, have outlasted it: a plan may list flights that never fly. #}
-{% macro has_settled(airport, slot) -%}
-    (
-        last_unfinished_utc is null
-        or {{ is_known(
-            too_old_at('last_unfinished_utc'),
-            'max(known_at_utc) over (partition by ' ~ airport ~ ' order by ' ~ minutes_since_1970(slot)
-            ~ ' range between current row and 1440 following)'
-        ) }}
+{% macro waiting_slots(events, slot) -%}
+    -- Few days have unfinished flights, and a window over all the others would take most of the time.
+    with open_days as materialized (
+        select distinct unnest([{{ slot }}::date, {{ slot }}::date + 1]) as open_day
+        from {{ events }}
+        where is_unfinished
     )
+
+    select
+        airport,
+        {{ slot }}
+    from {{ events }}
+    where
+        due_utc >= (select min(open_days.open_day)::timestamp from open_days)
+        -- Without the coalesce DuckDB may turn this test round, and hold every event in memory.
+        and coalesce({{ slot }}::date in (select open_days.open_day from open_days), false)
+    group by airport, {{ slot }}
+    qualify bool_or(is_unfinished) and not {{ is_known(
+        too_old_at('max(case when is_unfinished then due_utc end)'),
+        'max(max(known_at_utc)) over (partition by airport order by ' ~ minutes_since_1970(slot)
+        ~ ' range between current row and 1440 following)'
+    ) }}
 {%- endmacro %}
 
 {# DuckDB's own weighted_avg is missing from 1.1, whose drivers must be able to read every view. #}

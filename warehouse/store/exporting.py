@@ -42,6 +42,7 @@ def export_parquet(workspace: Workspace, folder: Path, names: Sequence[str], mem
             "select coalesce(bool_or(is_simulated), false) from ops.files"
         ).fetchall()
         options = f"{_FORMAT}, kv_metadata {{has_simulated_data: '{str(is_simulated).lower()}'}}"
+        connection.execute("set preserve_insertion_order = false")  # Keeping it takes a third longer on a large table.
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
             rows = 0

@@ -4,69 +4,66 @@ with aspm as (
     select * from {{ ref('aspm_hourly') }}
 ),
 
-events as (
+events as not materialized (
     select
         origin as airport,
         {{ floor_to('scheduled_departure_utc', 60) }} as hour_utc,
-        1 as departures,
-        0 as arrivals,
+        true as departures,
         case when is_cancelled is not true then departure_lateness_min end as departure_lateness_min,
         taxi_out_min,
-        case when {{ is_unfinished('departure') }} then scheduled_departure_utc end as unfinished_utc,
+        scheduled_departure_utc as due_utc,
+        {{ is_unfinished('departure') }} as is_unfinished,
         known_at_utc
     from {{ ref('known_flights') }}
     union all by name
     select
         dest as airport,
         {{ floor_to('scheduled_arrival_utc', 60) }} as hour_utc,
-        0 as departures,
-        1 as arrivals,
+        true as arrivals,
         arrival_lateness_min,
         taxi_in_min,
         arrival_delay_min - departure_delay_min as block_delay_min,
-        case when {{ is_unfinished('arrival') }} then scheduled_arrival_utc end as unfinished_utc,
+        scheduled_arrival_utc as due_utc,
+        {{ is_unfinished('arrival') }} as is_unfinished,
         known_at_utc
     from {{ ref('known_flights') }}
 ),
 
+-- A mean of doubles needs half the memory of a mean of integers, which counts once years of hours spill to disk.
 hours as (
     select
         airport,
         hour_utc,
         {% for event in ['departure', 'arrival'] %}
-            sum({{ event }}s)::integer as scheduled_{{ event }}s,
+            count({{ event }}s)::integer as scheduled_{{ event }}s,
             count({{ event }}_lateness_min)::integer as measured_{{ event }}s,
-            100 * avg(({{ event }}_lateness_min < 15)::integer) as on_time_gate_{{ event }}_pct,
-            avg({{ event }}_lateness_min) as gate_{{ event }}_delay_min,
+            100 * avg(({{ event }}_lateness_min < 15)::double) as on_time_gate_{{ event }}_pct,
+            avg({{ event }}_lateness_min::double) as gate_{{ event }}_delay_min,
         {% endfor %}
-        avg(taxi_out_min) as taxi_out_min,
-        avg(taxi_in_min) as taxi_in_min,
-        avg(case when block_delay_min < 0 then 0 else block_delay_min end) as block_delay_min,
-        max(unfinished_utc) as last_unfinished_utc,
-        max(known_at_utc) as known_at_utc
+        avg(taxi_out_min::double) as taxi_out_min,
+        avg(taxi_in_min::double) as taxi_in_min,
+        avg(case when block_delay_min < 0 then 0 else block_delay_min::double end) as block_delay_min
     from events
     where hour_utc is not null
     group by airport, hour_utc
 ),
 
-judged as (
-    select
-        * exclude (last_unfinished_utc, known_at_utc),
-        {{ has_settled('airport', 'hour_utc') }} as has_settled
-    from hours
+waiting as (
+    {{ waiting_slots('events', 'hour_utc') }}
 ),
 
 from_flights as (
     select
-        * exclude (has_settled) replace (
+        hours.* replace (
             {% for mean in [
                 'on_time_gate_departure_pct', 'gate_departure_delay_min', 'on_time_gate_arrival_pct', 'gate_arrival_delay_min',
                 'taxi_out_min', 'taxi_in_min', 'block_delay_min'
             ] %}
-                case when has_settled then {{ mean }} end as {{ mean }}{{ ',' if not loop.last }}
+                case when waiting.airport is null then hours.{{ mean }} end as {{ mean }}{{ ',' if not loop.last }}
             {% endfor %}
         )
-    from judged
+    from hours
+    left join waiting on hours.airport = waiting.airport and hours.hour_utc = waiting.hour_utc
 ),
 
 -- ASPM counts more flights than BTS does, so an hour that one of its days lacks is not filled in from the flights.
