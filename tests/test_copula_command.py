@@ -7,7 +7,7 @@ from rotations import HEADER, leg
 from knockon.flows.inputs import copula_features
 from knockon.flows.performing import open_session
 from knockon.flows.period import ALL_DAYS
-from knockon.warehouse.store.workspace import Workspace
+from knockon.warehouse.store.workspace import Workspace, connect
 
 pytestmark = pytest.mark.slow
 
@@ -104,6 +104,17 @@ def test_features_read_in_parts_equal_the_whole_view_and_stop_at_the_limit(simul
     assert read.rows() == [
         pytest.approx(row) for row in simulated.rows(f"{whole} order by flight_id", features.parts[0].first)
     ]
+
+
+@pytest.mark.parametrize("lacking", [0, 9])
+def test_a_sample_is_whole_however_many_flights_lack_a_delay(simulated, lacking):
+    with connect(simulated.published) as connection:
+        connection.execute("update marts.flights set arrival_lateness_min = null where rowid % 10 < ?", [lacking])
+    with open_session(Workspace(simulated.root)) as session:
+        sample = copula_features.Features.of(session, ALL_DAYS).sample([], 500, [], {})
+    plain = "select flight_id from marts.flight_weather join marts.flights using (flight_id)"
+    plain += " where departure_lateness_min + arrival_lateness_min is not null order by hash(flight_id) limit 500"
+    assert len(sample) == 500 and sample.select("flight_id").rows() == simulated.rows(plain)
 
 
 def test_a_routes_record_is_that_of_its_earlier_days(simulated):

@@ -70,11 +70,19 @@ class Features:
 
     def sample(self, columns: list[str], size: int, tests: list[str], parameters: dict[str, object]) -> pl.DataFrame:
         """Of the flights with weather that pass these tests. It is fair and repeatable, and in random order."""
+
+        def luckiest(*tests: str) -> pl.DataFrame:
+            ending = f"and {' and '.join(['route_cells is not null', *tests])} order by luck limit {size}"
+            parts = self._read(columns, ending, parameters, "hash(flight_id) as luck")
+            return pl.concat(parts).sort("luck").head(size)
+
         counting = f"select count(*) from marts.flight_weather where {_IN_PERIOD}"
         if not tests and (flights := self.session.query(counting, self._days.bounds).item()) > 2 * size:
-            tests = [f"hash(flight_id) < {2**65 * size // flights}"]  # Only the luckiest then pay for the view's joins.
-        ending = f"and {' and '.join(['route_cells is not null', *tests])} order by luck limit {size}"
-        return pl.concat(self._read(columns, ending, parameters, "hash(flight_id) as luck")).sort("luck").head(size)
+            # Only these pay for the view's joins. They are too few if most flights lack a delay.
+            few = luckiest(f"hash(flight_id) < {2**65 * size // flights}")
+            if len(few) == size:
+                return few
+        return luckiest(*tests)
 
     @property
     def _days(self) -> Period:
