@@ -1,10 +1,6 @@
 {# Mean delay by airport and slot of scheduled time, for `departure`s at the origin or `arrival`s at the dest. #}
 {% macro delay_by_slot(event, airport, condition='1 = 1') -%}
-    with settings as (
-        select * from {{ source('loads', 'series_settings') }}
-    ),
-
-    events as not materialized (
+    {% set events -%}
         select
             flights.{{ airport }} as airport,
             {{ floor_to('flights.scheduled_' ~ event ~ '_utc', 'settings.slot_min') }} as slot_start_utc,
@@ -17,6 +13,10 @@
         from {{ ref('flights') }} as flights
         cross join settings
         where flights.scheduled_{{ event }}_utc is not null and {{ condition }}
+    {%- endset %}
+
+    with settings as (
+        select * from {{ source('loads', 'series_settings') }}
     ),
 
     slots as (
@@ -27,12 +27,12 @@
             count(case when is_cancelled then 1 end)::integer as cancelled,
             count(lateness_min) as flown,
             sum(least(coalesce(lateness_min, 0), cap_min))::double as flown_delay
-        from events
+        from ({{ events }})
         group by all
     ),
 
     waiting as (
-        {{ waiting_slots('events', 'slot_start_utc') }}
+        {{ waiting_slots(events, 'slot_start_utc') }}
     ),
 
     counted as (
@@ -60,19 +60,20 @@
 {%- endmacro %}
 
 {# The first flights of a slot to move are the punctual ones, so its means wait for the last. They stop waiting once
-   the airport's records, of that slot or the day after, have outlasted it: a plan may list flights that never fly. #}
+   the airport's records, of that slot or the day after, have outlasted it: a plan may list flights that never fly.
+   `events` is a query's text: a stored view forgets `not materialized`, and would hold a CTE that is read twice whole. #}
 {% macro waiting_slots(events, slot) -%}
     -- Few days have unfinished flights, and a window over all the others would take most of the time.
     with open_days as materialized (
         select distinct unnest([{{ slot }}::date, {{ slot }}::date + 1]) as open_day
-        from {{ events }}
+        from ({{ events }})
         where is_unfinished
     )
 
     select
         airport,
         {{ slot }}
-    from {{ events }}
+    from ({{ events }})
     where
         due_utc >= (select min(open_days.open_day)::timestamp from open_days)
         -- Without the coalesce DuckDB may turn this test round, and hold every event in memory.

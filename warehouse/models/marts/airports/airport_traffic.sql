@@ -1,10 +1,6 @@
 {{ config(materialized='view') }}
 
-with aspm as (
-    select * from {{ ref('aspm_hourly') }}
-),
-
-events as not materialized (
+{% set events %}
     select
         origin as airport,
         {{ floor_to('scheduled_departure_utc', 60) }} as hour_utc,
@@ -27,6 +23,14 @@ events as not materialized (
         {{ is_unfinished('arrival') }} as is_unfinished,
         known_at_utc
     from {{ ref('known_flights') }}
+{% endset %}
+
+with aspm as (
+    select * from {{ ref('aspm_hourly') }}
+),
+
+events as (
+    {{ events }}
 ),
 
 -- A mean of doubles needs half the memory of a mean of integers, which counts once years of hours spill to disk.
@@ -49,7 +53,7 @@ hours as (
 ),
 
 waiting as (
-    {{ waiting_slots('events', 'hour_utc') }}
+    {{ waiting_slots(events, 'hour_utc') }}
 ),
 
 from_flights as (
